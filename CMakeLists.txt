@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.21)
+project(insightsee_ros)
+
+set(message_packages action_msgs builtin_interfaces diagnostic_msgs sensor_msgs std_msgs)
+foreach(package ament_cmake ament_cmake_python rosidl_default_generators ${message_packages})
+  find_package(${package} REQUIRED)
+endforeach()
+
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES ${message_packages})
+include(cmake/drop_missing_includes.cmake)
+
+# rosidl has taken ament_python_install_package() for this name, so the modules go in one by one.
+ament_get_python_install_dir(python_dir)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_NAME}/*.py ${PROJECT_NAME}/*.j2 ${PROJECT_NAME}/py.typed)
+list(FILTER sources EXCLUDE REGEX "^${PROJECT_NAME}/(msg|srv|action)/")  # an editable pip install's
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  install(FILES ${source} DESTINATION ${python_dir}/${folder})
+endforeach()
+install(DIRECTORY config/ DESTINATION ${python_dir}/${PROJECT_NAME}/presets)
+
+install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME perception_node)
+install(PROGRAMS scripts/run_in_venv DESTINATION bin RENAME insightsee)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

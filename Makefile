@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# .venv has a ROS of its own. One that the shell has sourced must not reach it.
+unexport PYTHONPATH PYTHONHOME LD_LIBRARY_PATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH COLCON_PREFIX_PATH
+unexport ROS_DISTRO ROS_VERSION ROS_PYTHON_VERSION RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+# The user's words reach the demo through the environment, so neither make nor the shell reads them.
+unexport IMAGE QUESTION CONFIG
+export DEMO_IMAGE := $(value IMAGE)
+export DEMO_QUESTION := $(value QUESTION)
+export DEMO_CONFIG := $(value CONFIG)
+
+.PHONY: demo test lint setup bench
+
+demo: setup
+	@$(BIN)/insightsee demo $${DEMO_CONFIG:+--config "$$DEMO_CONFIG"} \
+		$${DEMO_IMAGE:+--image "$$DEMO_IMAGE"} $${DEMO_QUESTION:+--question "$$DEMO_QUESTION"}
+
+test: lint
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python benchmarks/debate_cost.py
+	$(BIN)/python benchmarks/calls_in_sequence.py
+	$(BIN)/python benchmarks/node_overhead.py
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml setup.py CMakeLists.txt package.xml \
+		$(wildcard requirements/* msg/* srv/* action/* cmake/* launch/* config/* scripts/run_in_venv)
+	@echo "Installing into .venv and generating the ROS messages. This takes a few minutes, once."
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[demo,dev]'
+	@touch $@

@@ -1,0 +1,11 @@
+# OpenAI. Each frame that is asked about is sent to api.openai.com.
+# Model names retire: check this one, and set input_price and output_price to have the cost counted.
+/**:
+  ros__parameters:
+    base_url: https://api.openai.com/v1
+    api_key_env: OPENAI_API_KEY
+    model: gpt-5.4-mini
+    extra_body: '{"store": false, "reasoning_effort": "none"}'
+    description_tokens: 1000  # a reasoning model's hidden tokens count towards these
+    reason_tokens: 1000
+    answer_tokens: 1000

@@ -1,0 +1,51 @@
+"""Ask a camera frame a question; four vision-language agents debate the answer.
+
+Other nodes run this file when they import our messages, outside our venv. It must therefore load no
+third-party library until one of the names in `__all__` is used.
+"""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from insightsee_ros.core.decision import Decision, Turn
+    from insightsee_ros.core.frame import Frame
+    from insightsee_ros.core.question import Question
+    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.core.status import SettingsError, Status
+    from insightsee_ros.engine.engine import Engine
+    from insightsee_ros.engine.settings_file import load_settings
+
+# Run from a checkout, this also finds the generated msg/, srv/ and action/ of an installed copy.
+__path__ = extend_path(__path__, __name__)
+__version__ = "0.1.0"
+__all__ = [
+    "Decision",
+    "Engine",
+    "Frame",
+    "Question",
+    "Settings",
+    "SettingsError",
+    "Status",
+    "Turn",
+    "load_settings",
+]
+
+_HOMES = {
+    "Decision": "core.decision",
+    "Engine": "engine.engine",
+    "Frame": "core.frame",
+    "Question": "core.question",
+    "Settings": "core.settings",
+    "SettingsError": "core.status",
+    "Status": "core.status",
+    "Turn": "core.decision",
+    "load_settings": "engine.settings_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The describer, the reasoners and the decider; their prompts; reading their replies."""

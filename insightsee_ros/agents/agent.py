@@ -1,0 +1,113 @@
+"""What all agents share: prompting a model, and insisting once on a reply that can be read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, get_args
+
+from insightsee_ros.agents.odds import odds
+from insightsee_ros.agents.reading import read
+from insightsee_ros.agents.stance import Stance
+from insightsee_ros.agents.templates import Templates
+from insightsee_ros.agents.transcript import Transcript
+from insightsee_ros.core.decision import Role, Step
+from insightsee_ros.core.task import LETTERS, Task
+from insightsee_ros.models.chat import Prompt, Reply
+from insightsee_ros.models.errors import ModelError, excerpt
+from insightsee_ros.models.model import Model
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    role: Role
+    model: Model
+    task: Task
+    images: tuple[str, ...]
+    templates: Templates
+    transcript: Transcript
+    temperature: float
+    seed: int | None
+
+    async def answer(self) -> Stance:
+        """A stance from one call, with no reason asked for."""
+        stance, said = await self._stance(self._prompt("answer", self.model.slot.answer_tokens))
+        self.transcript.add(self.role, "answer", said, stance)
+        return stance
+
+    async def _argue(self, step: Step, **values: Any) -> Stance:
+        """A reason and the stance that follows from it, with the debate so far in the prompt."""
+        slot = self.model.slot
+        values["debate"] = [] if step == "propose" else self.transcript.arguments()
+        if self.model.together:
+            stance, said = await self._stance(self._prompt(step, slot.reason_tokens + slot.answer_tokens, **values))
+        else:
+            prefill = self._render("opening", **values) if self.model.takes_prefill else ""
+            reason = await self._prose(replace(self._prompt(step, slot.reason_tokens, **values), prefill=prefill))
+            stance, said = await self._stance(self._prompt("stance", slot.answer_tokens, reason=reason, **values))
+            stance = replace(stance, reason=reason)
+        self.transcript.add(self.role, step, stance.reason or said, stance)
+        return stance
+
+    async def _stance(self, prompt: Prompt, task: Task | None = None) -> tuple[Stance, str]:
+        """The stance, and the reply that it was read from."""
+        task = task or self.task
+
+        def reader(reply: Reply) -> tuple[Stance, str] | None:
+            if (reading := read(reply.text, task, cut_off=reply.cut_off)) is None:
+                return None
+            return Stance(
+                self.role, reading.answer, reading.reason, odds(reading.answer, reply.tokens, task)
+            ), reply.text
+
+        return await self._ask(replace(prompt, logprobs=True), reader, task)
+
+    async def _prose(self, prompt: Prompt) -> str:
+        def reader(reply: Reply) -> str | None:
+            whole_sentences = reply.text[: reply.text.rfind(". ") + 1] if reply.cut_off else ""
+            return (whole_sentences or reply.text) if any(map(str.isalnum, reply.text)) else None
+
+        return await self._ask(prompt, reader, self.task)
+
+    async def _ask(self, prompt: Prompt, reader: Callable[[Reply], Result | None], task: Task) -> Result:
+        reply = await self.model.complete(prompt, self.transcript.usage)
+        if (result := reader(reply)) is not None:
+            return result
+        reminder = self._render("again", kind=task.kind.value if prompt.logprobs else "")
+        again = replace(prompt, text=f"{prompt.text}\n{reminder}", max_tokens=prompt.max_tokens * (1 + reply.cut_off))
+        reply = await self.model.complete(again, self.transcript.usage)
+        if (result := reader(reply)) is not None:
+            return result
+        if reply.cut_off:
+            cure = (
+                f"It was cut off at {again.max_tokens} tokens: raise answer_tokens, reason_tokens and "
+                "description_tokens, or turn the model's thinking off in extra_body."
+            )
+        else:
+            cure = "Check that the model takes pictures, and that kind fits the question; or use a stronger model."
+        raise ModelError(
+            f"The {self.role}'s reply ({self.model.name}) could not be read, twice: {excerpt(reply.text)} {cure}"
+        )
+
+    def _prompt(self, template: str, max_tokens: int, **values: Any) -> Prompt:
+        return Prompt(
+            system=self.templates.render("system", together=self.model.together),
+            images=self.images,
+            text=self._render(template, **values),
+            max_tokens=max_tokens,
+            temperature=self.temperature,
+            seed=None if self.seed is None else self.seed + get_args(Role).index(self.role),
+        )
+
+    def _render(self, template: str, **values: Any) -> str:
+        task = self.task
+        common = {
+            "question": task.question,
+            "kind": task.kind.value,
+            "candidates": task.candidates,
+            "choices": list(zip(LETTERS, task.candidates, strict=False)) if task.kind == "choice" else [],
+            "context": task.context,
+            "role": self.role,
+            "together": self.model.together,
+        }
+        return self.templates.render(template, **common | values)

@@ -1,0 +1,125 @@
+"""Finding a yes or no, a choice or a count in a model's words. What is ambiguous is not found."""
+
+import re
+from typing import NamedTuple
+
+from insightsee_ros.core.task import LETTERS, normalise
+
+
+class Found(NamedTuple):
+    answer: str
+    start: int
+    end: int
+
+
+def first_sentence(text: str) -> str:
+    """With its leading white space, so that offsets hold."""
+    end = re.compile(r"[.!?](?=\s|$)|\n").search(text, len(text) - len(text.lstrip()))
+    return text[: end.start()] if end else text
+
+
+_YES_NO = r"(yes|no|true|false)"
+# "No one is there" and "no idea" begin with the word and do not give the answer.
+_LEADING_YES_NO = re.compile(
+    rf"(?i)\W*{_YES_NO}(?=[ \t]*(?:$|[\n.,;:!\"'(\u2013\u2014]|- )| (?:the|it|there|they|this|i|because)\b)"
+)
+_CLOSING_YES_NO = re.compile(rf"(?i)(?:[.!:\n]|\b(?:so|therefore),?)\s+{_YES_NO}[\s.!]*$")
+_BOTH = re.compile(r"(?i)\b(?:yes\W+(?:(?:or|and)\W+)?no|no\W+(?:(?:or|and)\W+)?yes)\b(?! \w)")
+
+
+def find_yes_no(text: str) -> Found | None:
+    found = [
+        Found("yes" if match[1].lower() in ("yes", "true") else "no", *match.span(1))
+        for match in (_LEADING_YES_NO.match(text), _CLOSING_YES_NO.search(text))
+        if match
+    ]
+    return None if _BOTH.search(text) else _unanimous(found)
+
+
+_LEADING_LETTER = re.compile(
+    r"[\s\"'(\[]*(?i:(?:option|choice|letter) +\(?)?([A-Z]|[a-z](?=\)|\W*$))"
+    r"(?=[ \t]*(?:$|[\n,:)\]\"(\u2013\u2014]|\.(?!\w)|- )| +(?:because|is (?:the )?(?:correct|right|best))\b)"
+)
+_MARKED_LETTER = re.compile(r"\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|^([A-Z])[.)](?: |$)", re.MULTILINE)
+_NEGATION = re.compile(r"(?i)\b(?:not|no|neither|nor|never|without|cannot|incorrect|wrong)\b|n't\b")
+
+
+def find_choice(text: str, choices: tuple[str, ...]) -> Found | None:
+    by_letter = dict(zip(LETTERS, choices, strict=False))
+    if (leading := _LEADING_LETTER.match(text)) and (choice := by_letter.get(leading[1].upper())):
+        rest = first_sentence(text[leading.end() :].lstrip(".:)] "))
+        if re.match(r"[\s,/]*(?:(?:or|and) +|[,/] *)\(?[A-Z]\b(?! [a-z])", rest):
+            return None  # "A, B"
+        spelled_out = _equal_choices(rest, choices)
+        return None if spelled_out and choice not in spelled_out else Found(choice, *leading.span(1))
+    if len(equal := _equal_choices(text, choices) or _equal_choices(first_sentence(text), choices)) == 1:
+        return Found(equal[0], 0, 0)
+    marked = [
+        Found(by_letter[match[group]], *match.span(group))
+        for match in _MARKED_LETTER.finditer(text)
+        if (group := match.lastindex) and match[group] in by_letter
+    ]
+    if marked:
+        sentence = re.split(r"[.!?\n]", text[: marked[0].start])[-1] + first_sentence(text[marked[0].start :])
+        return None if _denies(sentence, marked[0].answer) else _unanimous(marked)
+    return _named_choice(text, choices)
+
+
+def _equal_choices(text: str, choices: tuple[str, ...]) -> list[str]:
+    return [choice for choice in choices if normalise(choice) == normalise(text)]
+
+
+def _denies(sentence: str, choice: str) -> bool:
+    return bool(_NEGATION.search(sentence.lower().replace(normalise(choice), "")))
+
+
+def _named_choice(text: str, choices: tuple[str, ...]) -> Found | None:
+    """The one choice that the first sentence names, and does not deny."""
+    by_meaning = {normalise(choice): choice for choice in choices}
+    if {"yes", "no"} <= by_meaning.keys():
+        found = find_yes_no(text)
+    elif all(meaning.isdecimal() for meaning in by_meaning):
+        found = find_count(text)
+    else:
+        words = f" {normalise(first_sentence(text))} "
+        named = [meaning for meaning in by_meaning if f" {meaning} " in words and len(meaning) > 1]
+        longest = [one for one in named if not any(f" {one} " in f" {other} " for other in named if other != one)]
+        found = Found(longest[0], 0, 0) if len(longest) == 1 and not _denies(words, longest[0]) else None
+    return Found(by_meaning[found.answer], 0, 0) if found and found.answer in by_meaning else None
+
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = (
+    {word: value for value, word in enumerate(_SMALL.split())}
+    | {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
+    | {"none": 0, "nobody": 0}
+)
+_NUMBER = re.compile(
+    r"(?i)(?<![\w.-])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,9}"
+    rf"|(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(NUMBER_WORDS)}"
+    r"|(?:(?<=are )|(?<=is )|(?<=see ))no(?: one\b)?(?= (?!way|image|picture)\w)|no one)(?![\w%]|-[a-z])"
+)
+_INEXACT = re.compile(
+    r"(?i)\b(?:at (?:least|most)|(?:more|fewer|less) than|or (?:more|fewer)|hundreds?|thousands?|dozens?|error)\b"
+    r"|\b(?:not|over|under|up to) +(?:[0-9]|one\b)|[0-9](?:\+|\.[0-9]|-[0-9])"
+)
+
+
+def find_count(text: str) -> Found | None:
+    sentence = first_sentence(text)
+    found = [Found(str(_value(match[0].lower())), *match.span()) for match in _NUMBER.finditer(sentence)]
+    return None if _INEXACT.search(sentence) else _unanimous(found)
+
+
+def _value(number: str) -> int:
+    if number[0].isdigit():
+        return int(number.replace(",", ""))
+    return 0 if number.startswith("no") else sum(NUMBER_WORDS[word] for word in re.split("[- ]", number))
+
+
+def _unanimous(found: list[Found]) -> Found | None:
+    return found[0] if len({one.answer for one in found}) == 1 else None

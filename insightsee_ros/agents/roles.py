@@ -1,0 +1,52 @@
+"""The paper's agents."""
+
+from typing import Any
+
+from insightsee_ros.agents.agent import Agent
+from insightsee_ros.agents.stance import Stance
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.task import Task
+
+_SAME = Task("Do the two answers mean the same?", Kind.YES_NO, ("yes", "no"))
+
+
+class Describer(Agent):
+    async def describe(self) -> str:
+        """The whole scene, then the part that the question is about. It is never shown the choices."""
+        length = self.model.slot.description_tokens
+        unseen: dict[str, Any] = {"choices": [], "candidates": ()}
+        if self.model.together:
+            description = await self._prose(self._prompt("describe", 2 * length, **unseen))
+        else:
+            scene = await self._prose(self._prompt("describe_global", length, **unseen))
+            detail = await self._prose(self._prompt("describe_detail", length, description=scene, **unseen))
+            description = f"Global: {scene}\nDetail: {detail}"
+        self.transcript.add(self.role, "describe", description)
+        return description
+
+
+class Reasoner(Agent):
+    """reasoner_a argues from the object, reasoner_b from its context."""
+
+    async def propose(self, description: str) -> Stance:
+        return await self._argue("propose", description=description)
+
+    async def challenge(self, description: str, *, own: Stance, rival: Stance) -> Stance:
+        """Attack the rival's latest argument, then keep the stance or revise it."""
+        return await self._argue("challenge", description=description, own=own, rival=rival)
+
+
+class Decider(Agent):
+    async def decide(self, description: str, first: Stance, second: Stance) -> Stance:
+        """The third vote."""
+        first, second = sorted((first, second), key=lambda stance: stance.author)
+        return await self._argue("decide", description=description, first=first, second=second)
+
+    async def referee(self, first: Stance, second: Stance) -> bool:
+        """Whether two free-text answers mean the same."""
+        prompt = self._prompt("referee", self.model.slot.answer_tokens, first=first, second=second)
+        ruling, _ = await self._stance(prompt, _SAME)
+        same = ruling.answer == "yes"
+        finding = "mean the same" if same else "differ"
+        self.transcript.add(self.role, "referee", f'"{first.answer}" and "{second.answer}" {finding}.')
+        return same

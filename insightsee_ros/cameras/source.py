@@ -1,0 +1,111 @@
+"""The newest frame of one camera, and whether it is fresh enough to judge."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import anyio
+
+from insightsee_ros.core.frame import SECOND, Frame, Header, Pixels
+from insightsee_ros.core.status import Failure, Status
+
+Clock = Callable[[], int]
+"""ROS time, in nanoseconds."""
+
+# Only a waiting request polls. That keeps `put` free of locks and wake-ups at the camera's rate.
+_POLL_SECONDS = 0.005
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A frame as it arrived, not yet decoded."""
+
+    topic: str
+    header: Header
+    pixels: Callable[[], Pixels]
+    arrived_ns: int
+    arrived_monotonic: float
+
+    @property
+    def taken_ns(self) -> int:
+        """No frame was taken after it arrived, whatever its stamp says. A zero stamp says nothing."""
+        return min(self.header.stamp.ns or self.arrived_ns, self.arrived_ns)
+
+    def decode(self, *, allow_blank: bool) -> Frame:
+        try:
+            pixels = self.pixels()
+        except Failure as failure:
+            raise Failure(failure.status, f"{self.topic}: {failure}") from failure
+        if not allow_blank and (colour := _blank_colour(pixels)):
+            raise Failure(
+                Status.BAD_FRAME,
+                f"{self.topic}: the frame is all {colour}. Check the lens, the exposure and the driver, "
+                "or set allow_blank_frames.",
+            )
+        return Frame(pixels, self.header)
+
+
+class FrameSource:
+    """`put` may be called from another thread than the rest."""
+
+    def __init__(self, topic: str, *, clock: Clock, explain_silence: Callable[[], str]) -> None:
+        self.topic = topic
+        self.clock = clock
+        self._explain_silence = explain_silence
+        self._newest: Capture | None = None
+
+    def put(self, header: Header, pixels: Callable[[], Pixels]) -> None:
+        self._newest = Capture(self.topic, header, pixels, self.clock(), time.monotonic())
+
+    async def wait(self, *, max_age: float, not_before_ns: int, patience: float) -> Capture:
+        """The newest frame, once one is usable. `patience` counts from when `not_before_ns` has come."""
+        give_up = time.monotonic() + patience
+        while not (capture := self._usable(max_age, not_before_ns)):
+            if self.clock() < not_before_ns:
+                give_up = time.monotonic() + patience + _POLL_SECONDS
+            elif time.monotonic() >= give_up:
+                raise self.failure(max_age=max_age, not_before_ns=not_before_ns)
+            await anyio.sleep(_POLL_SECONDS)
+        return capture
+
+    def failure(self, *, max_age: float, not_before_ns: int) -> Failure:
+        """Why there is no usable frame."""
+        if (capture := self._newest) is None:
+            return Failure(Status.NO_FRAME, f"{self.topic}: no frame has arrived. {self._explain_silence()}")
+        objection = self._objection(capture, max_age, not_before_ns) or "a fresh frame came too late. Ask again."
+        return Failure(Status.STALE_FRAME, f"{self.topic}: {objection.format(silence=self._explain_silence())}")
+
+    def _usable(self, max_age: float, not_before_ns: int) -> Capture | None:
+        capture = self._newest
+        return capture if capture and not self._objection(capture, max_age, not_before_ns) else None
+
+    def _objection(self, capture: Capture, max_age: float, not_before_ns: int) -> str:
+        """Empty for a usable frame. `{silence}` is left to be filled in, since that asks the ROS graph."""
+        now, limit = self.clock(), f"(max_frame_age is {max_age:g} s)"
+        if now < capture.arrived_ns:
+            return "time has jumped back since the newest frame, and none has come since. {silence}"
+        # A simulated clock that nobody has started stays at zero, and would keep a frame fresh for ever.
+        silent = (now - capture.arrived_ns) / SECOND if now else time.monotonic() - capture.arrived_monotonic
+        if silent > max_age:
+            return f"newest frame is {silent:.1f} s old {limit}. {{silence}}"
+        if (age := (now - capture.taken_ns) / SECOND) > max_age:
+            return (
+                f"newest frame arrived {silent:.1f} s ago, but its stamp is {age:.1f} s old {limit}. "
+                "That is a clock mismatch or a slow link. When replaying a bag, set use_sim_time; "
+                "otherwise synchronise the camera's clock, or raise max_frame_age."
+            )
+        if (early := (not_before_ns - capture.taken_ns) / SECOND) > 0:
+            cure = (
+                "The node's clock has not reached that time: allow a longer timeout, and check use_sim_time."
+                if now < not_before_ns
+                else "Check that the camera is running, or raise frame_wait."
+            )
+            return f"newest frame was taken {early:.2f} s earlier than not_before or settle allows. {cure}"
+        return ""
+
+
+def _blank_colour(pixels: Pixels) -> str:
+    for colour, value in (("black", 0), ("white", 255)):
+        if (pixels[0, 0] == value).all() and (pixels == value).all():  # the corner spares most frames the scan
+            return colour
+    return ""

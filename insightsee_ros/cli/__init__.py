@@ -1,0 +1,1 @@
+"""The `insightsee` command, one module a subcommand."""

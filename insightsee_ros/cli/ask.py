@@ -1,0 +1,54 @@
+"""`insightsee ask`."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from insightsee_ros.cli.exits import exit_with
+from insightsee_ros.cli.options import question_flags, settings_from
+from insightsee_ros.core.status import Failure
+
+
+@click.command()
+@click.argument("image")
+@click.argument("question")
+@click.option("--kind", default="auto", metavar="KIND", help="auto (the default), text, yes_no, choice or count.")
+@click.option("--context", default="", metavar="TEXT", help="Facts that the agents should know.")
+@click.option("--expect", default="", metavar="ANSWER", help="Exit with 1 unless this is the answer.")
+@click.option("--json", "as_json", is_flag=True, help="Print the Decision as JSON, and the debate on standard error.")
+@question_flags
+def ask(
+    image: str,
+    question: str,
+    kind: str,
+    context: str,
+    expect: str,
+    as_json: bool,
+    choices: tuple[str, ...],
+    **flags: Any,
+) -> None:
+    """Ask QUESTION about the picture file IMAGE. Needs no ROS."""
+    from insightsee_ros.cameras.pictures import read_picture
+    from insightsee_ros.cli.display import Display
+    from insightsee_ros.core.question import Question
+    from insightsee_ros.core.task import Task
+    from insightsee_ros.engine.engine import Engine
+
+    display = Display(stderr=as_json)
+    asked = Question(question, choices, kind=kind, context=context, expect=expect)
+    with Engine(settings_from(**flags)) as engine:
+        try:
+            Task.of(asked)  # bad input is refused before any download
+            asked = replace(asked, image=read_picture(image))
+            if not engine.settings.base_url:
+                engine.load().result()  # outside the deadline
+        except Failure as failure:
+            decision = engine.submit(asked, refusal=failure).decision.result()
+        else:
+            decision = engine.ask(asked, on_turn=display.turn)
+    if as_json:
+        click.echo(decision.to_json())
+    else:
+        display.decision(decision)
+    exit_with(decision)

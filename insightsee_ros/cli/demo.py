@@ -1,0 +1,60 @@
+"""`insightsee demo`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from insightsee_ros.cli.exits import exit_with
+from insightsee_ros.cli.options import question_flags, settings_from
+from insightsee_ros.cli.pull import pull_models
+from insightsee_ros.core.status import SettingsError
+
+_CREDIT = "coffee.png from scikit-image: a photograph by Rachel Michetti, courtesy of Pikolo Espresso Bar (CC0)"
+_QUESTION = "What lies on the saucer, partly hidden by the cup?"
+_QUESTION_FOR_ANY_PICTURE = "What is the main object in the picture?"
+
+
+@click.command()
+@click.option("--image", metavar="FILE", help="A picture of your own.")
+@click.option("--question", metavar="TEXT", help="A question of your own.")
+@question_flags
+def demo(image: str | None, question: str | None, choices: tuple[str, ...], **flags: Any) -> None:
+    """Start the node, publish a picture, call the service, and show the debate and the decision."""
+    from insightsee_ros.cameras.pictures import read_picture
+    from insightsee_ros.cli.display import Display
+    from insightsee_ros.core.question import Question
+    from insightsee_ros.core.task import Task
+    from insightsee_ros.engine.engine import Engine
+
+    try:
+        from insightsee_ros.nodes.demo import run
+    except ImportError as error:
+        raise SettingsError(
+            f"The demo needs ROS 2 and our messages ({error}). On x86_64 Linux, run `make demo`; elsewhere, build "
+            "with colcon and source the workspace. `insightsee ask IMAGE QUESTION` needs no ROS."
+        ) from error
+
+    if question is None:
+        question = _QUESTION_FOR_ANY_PICTURE if image else _QUESTION
+    settings, asked = settings_from(**flags), Question(question, choices)
+    frame = read_picture(image or sample_picture())
+    Task.of(asked)  # bad input is refused before any download,
+    Engine(settings).close()  # and so are a missing key and bad prompts
+    pulled = pull_models(settings)
+    if not settings.base_url:
+        settings = settings.changed({"model": pulled.get(settings.model, settings.model)})
+
+    display = Display()
+    display.line("picture", image or _CREDIT)
+    display.line("question", question)
+    decision = run(frame, asked, settings, display.turn)
+    display.decision(decision)
+    exit_with(decision)
+
+
+def sample_picture() -> Path:
+    if not (package := find_spec("skimage")):
+        raise SettingsError("The demo's own picture comes with scikit-image. Install it, or give --image.")
+    return Path(str(package.origin)).parent / "data" / "coffee.png"

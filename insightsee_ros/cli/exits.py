@@ -1,0 +1,22 @@
+"""Exit codes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from insightsee_ros.core.status import Status
+
+if TYPE_CHECKING:
+    from insightsee_ros.core.decision import Decision
+
+
+def exit_with(decision: Decision) -> NoReturn:
+    if decision.message:
+        click.echo(decision.message, err=True)
+    raise click.exceptions.Exit(exit_code(decision.status) or int(not decision.as_expected))
+
+
+def exit_code(status: Status) -> int:
+    return {Status.ANSWERED: 0, Status.BAD_REQUEST: 2, Status.BAD_FRAME: 2}.get(status, 1)

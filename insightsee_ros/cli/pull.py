@@ -1,0 +1,42 @@
+"""`insightsee pull`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from insightsee_ros.cli.options import model_flags, settings_from
+
+if TYPE_CHECKING:
+    from insightsee_ros.core.settings import Settings
+
+
+@click.command()
+@click.argument("name", metavar="[MODEL]", required=False)
+@model_flags
+def pull(name: str | None, **flags: Any) -> None:
+    """Download an embedded model and check that it loads, so that a robot can work offline.
+
+    Without MODEL, every embedded model that the configuration uses.
+    """
+    settings = settings_from(**flags)
+    pulled = pull_models(type(settings)(model=name) if name else settings)
+    for model in pulled.values():
+        click.echo(f"{model} is ready for use offline.")
+    if not pulled:
+        click.echo("This configuration uses model servers only. There is nothing to download.")
+
+
+def pull_models(settings: Settings) -> dict[str, str]:
+    """The embedded models as the settings name them, and as they turned out: `auto` becomes a name."""
+    from insightsee_ros.core.decision import Role
+    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.engine.engine import Engine
+
+    slots = (settings.slot(role) for role in get_args(Role))
+    pulled = {}
+    for model in dict.fromkeys(slot.model for slot in slots if not slot.base_url):
+        with Engine(Settings(model=model, embedded_threads=settings.embedded_threads)) as engine:
+            pulled[model] = engine.load().result()["decider"]
+    return pulled

@@ -1,0 +1,1 @@
+"""Plain data and its rules, with no I/O."""

@@ -1,0 +1,99 @@
+"""The result of a request. The files in msg/ explain the fields; None here is NaN there."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from insightsee_ros.core.frame import Header, Time
+from insightsee_ros.core.status import Status
+
+Role = Literal["describer", "reasoner_a", "reasoner_b", "decider"]
+Step = Literal["describe", "propose", "challenge", "referee", "decide", "answer"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roi:
+    x_offset: int = 0
+    y_offset: int = 0
+    width: int = 0
+    height: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    camera: str
+    header: Header
+    width: int
+    height: int
+    roi: Roi = Roi()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Region:
+    view: int
+    label: str
+    roi: Roi
+    confidence: float | None = None
+
+
+@dataclass(kw_only=True)
+class Usage:
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn:
+    """One thing that an agent said."""
+
+    header: Header
+    request_id: str
+    index: int
+    round: int
+    agent: Role
+    step: Step
+    text: str
+    answer: str = ""
+    confidence: float | None = None
+    regions: tuple[Region, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """Check `status` first: `answer` is empty unless it is `Status.ANSWERED`."""
+
+    header: Header = field(default_factory=Header)
+    decided_at: Time = field(default_factory=Time)
+    request_id: str
+    status: Status
+    message: str = ""
+    question: str
+    kind: str = ""
+    answer: str = ""
+    as_expected: bool = False
+    choice: int = -1
+    best_guess: str = ""
+    confidence: float | None = None
+    calibrated: bool = False
+    candidates: tuple[str, ...] = ()
+    probabilities: tuple[float, ...] = ()
+    rationale: str = ""
+    turns: tuple[Turn, ...] = ()
+    rounds: int = 0
+    consensus: bool = False
+    split: bool = False
+    cut_short: bool = False
+    fallback: bool = False
+    views: tuple[View, ...] = ()
+    regions: tuple[Region, ...] = ()
+    strategy: str = ""
+    model: str = ""
+    config_id: str = ""
+    usage: Usage = field(default_factory=Usage)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), allow_nan=False)

@@ -1,0 +1,55 @@
+"""A decoded picture, and where and when it was taken."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+SECOND = 1_000_000_000  # in nanoseconds
+
+
+@dataclass(frozen=True)
+class Time:
+    """A ROS time. Zero means unset."""
+
+    sec: int = 0
+    nanosec: int = 0
+
+    @classmethod
+    def from_ns(cls, nanoseconds: int) -> Time:
+        return cls(*divmod(nanoseconds, SECOND))
+
+    @property
+    def ns(self) -> int:
+        return self.sec * SECOND + self.nanosec
+
+
+@dataclass(frozen=True)
+class Header:
+    stamp: Time = Time()
+    frame_id: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """`pixels` is height x width x 3, uint8, in RGB order. Pass an OpenCV picture as `bgr[..., ::-1]`."""
+
+    pixels: Pixels
+    header: Header = Header()
+
+    def __post_init__(self) -> None:
+        shape, dtype = np.shape(self.pixels), getattr(self.pixels, "dtype", type(self.pixels).__name__)
+        if dtype != np.uint8 or len(shape) != 3 or shape[2] != 3 or 0 in shape:
+            raise ValueError(f"A Frame needs RGB uint8 pixels of shape (height, width, 3), not {dtype} {shape}.")
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])

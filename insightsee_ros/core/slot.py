@@ -1,0 +1,93 @@
+"""The settings that say which model to ask, where, and at what length and price."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from insightsee_ros.core.validation import Section
+
+_PRICES = {"input_price", "output_price", "cached_price"}
+_OF_THE_MODEL = {"model", "reply_style", *_PRICES}
+_OF_THE_SERVER = {"api_key_env", "extra_body", *_OF_THE_MODEL}
+
+
+class Slot(Section):
+    model: str = "auto"
+    """Embedded: auto, smolvlm-256m, smolvlm-500m, qwen3-vl-2b, qwen3-vl-4b, or a GGUF repository or folder.
+    With `base_url`: the server's name for it, or auto if it serves only one."""
+    base_url: str = ""
+    """An OpenAI-compatible server, such as `http://localhost:11434/v1`. Empty: the embedded server."""
+    api_key_env: str = ""
+    """The name of the environment variable that holds the server's key. No other is read."""
+    extra_body: str = ""
+    """A JSON object that is added to each request, to turn thinking off, say."""
+    reply_style: Literal["auto", "together", "separate"] = "auto"
+    """Whether an agent gives reason and stance in one call or in two. auto: separate for SmolVLM."""
+    description_tokens: int = Field(default=192, ge=1, le=100_000)
+    """The longest that each of the description's two parts may be."""
+    reason_tokens: int = Field(default=160, ge=1, le=100_000)
+    """The longest that an agent's reason or challenge may be."""
+    answer_tokens: int = Field(default=96, ge=1, le=100_000)
+    """The longest that an answer may be."""
+    input_price: float | None = Field(default=None, ge=0, le=1_000_000)
+    """Per million prompt tokens. Unset: the cost is unknown."""
+    output_price: float | None = Field(default=None, ge=0, le=1_000_000)
+    """Per million generated tokens. Unset: the cost is unknown."""
+    cached_price: float | None = Field(default=None, ge=0, le=1_000_000)
+    """Per million prompt tokens that the server had cached. Unset: `input_price`."""
+
+    @field_validator("model")
+    @classmethod
+    def _empty_is_auto(cls, model: str) -> str:
+        return model or "auto"
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_http_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError("must hold no password or query. Put a key in a variable, and name it in api_key_env.")
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url):
+            raise ValueError("must be an http or https address, such as http://localhost:11434/v1.")
+        return url.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _name_not_key(cls, name: str) -> str:
+        looks_like_a_key = len(name) > 24 and name != name.upper() and re.search(r"\d", name)
+        if name and (looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", name)):
+            raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, never a key.")
+        return name
+
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _json_object(cls, body: Any) -> str:
+        if body is None or body == "":
+            return ""
+        try:
+            fields = json.loads(body) if isinstance(body, str) else body
+        except json.JSONDecodeError as error:
+            raise ValueError(f"""is not JSON ({error}). Write it like '{{"top_k": 1}}'.""") from None
+        if not isinstance(fields, dict):
+            raise ValueError("""must be a JSON object, such as '{"top_k": 1}'.""")
+        if ours := sorted(fields.keys() & {"model", "messages", "stream"}):
+            raise ValueError(f"must not set {ours[0]}, which each request sets itself.")
+        return json.dumps(fields, sort_keys=True, default=str)
+
+    def over(self, main: Slot) -> Slot:
+        """This slot, with what it leaves unset taken from `main`.
+
+        Another server inherits no key, and another model no price.
+        """
+        own = self.model_dump(exclude_unset=True)
+        withheld: set[str] = set()
+        if own.get("base_url", main.base_url) != main.base_url:
+            withheld = _OF_THE_SERVER
+        elif own.get("model", main.model) != main.model:
+            withheld = _OF_THE_MODEL
+        return Slot(**main.model_dump(include=set(Slot.model_fields) - withheld) | own)

@@ -1,0 +1,105 @@
+"""The base of every group of settings: strict about names and ranges, and clear when it refuses."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic.fields import FieldInfo
+
+from insightsee_ros.core.status import SettingsError
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed_by_people(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and annotation is not bool:
+            raise ValueError  # pydantic would take `timeout: yes` for one second
+        if value is None and annotation is str:
+            return ""  # `base_url:` with nothing after it
+        return value.strip().lower() if isinstance(value, str) and get_origin(annotation) is Literal else value
+
+    @classmethod
+    def fields(cls) -> dict[str, FieldInfo]:
+        """Every setting, by its dotted name."""
+        found: dict[str, FieldInfo] = {}
+        for name, field in cls.model_fields.items():
+            if isinstance(field.default, Section):
+                found |= {f"{name}.{inner}": value for inner, value in field.default.fields().items()}
+            else:
+                found[name] = field
+        return found
+
+    @classmethod
+    def refusal(cls, error: ValidationError) -> SettingsError:
+        """One line for each bad setting, with its name and range."""
+        fields, lines = cls.fields(), []
+        for problem in error.errors():
+            name, value = ".".join(map(str, problem["loc"])), problem["input"]
+            if reason := str(problem.get("ctx", {}).get("error", "")):
+                lines.append(f"{name} {reason}".strip())  # our own checks, which keep a misplaced key unquoted
+            elif name in fields:
+                lines.append(f"{name} is {value!r}, but must be {allowed_values(fields[name])}.")
+            elif problem["type"] == "extra_forbidden":
+                lines.append(_unknown(".".join([name, *list(flatten(value))[:1]]), list(fields)))
+            else:
+                example = next((known for known in fields if known.startswith(f"{name}.")), name)
+                lines.append(f"{name} is a group of settings and takes no value. Set {example}, for example.")
+        return SettingsError("\n".join(lines))
+
+
+def allowed_values(field: FieldInfo) -> str:
+    if get_origin(field.annotation) is Literal:
+        return "one of " + ", ".join(get_args(field.annotation))
+    types = get_args(field.annotation) or (field.annotation,)
+    if bool in types:
+        return "true or false"
+    if str in types:
+        return "text"
+    bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("gt", "ge", "le") if hasattr(rule, key)}
+    lower = f"above {bounds['gt']}, up" if "gt" in bounds else f"from {bounds['ge']}"
+    return f"{'a whole number' if int in types else 'a number'} {lower} to {bounds['le']}"
+
+
+def _unknown(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.7)
+    cure = f"Did you mean {close[0]}?" if close else "Remove it; docs/parameters.md lists the settings."
+    return f"{name} is not a setting of this version. {cure}"
+
+
+def flatten(values: Any, prefix: str = "") -> dict[str, Any]:
+    """{"a": {"b": 1}} as {"a.b": 1}, which is how ROS names parameters."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items() if isinstance(values, Mapping) else ():
+        if isinstance(value, Mapping) and not str(key).endswith("extra_body"):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `flatten`."""
+    nested: dict[str, Any] = {}
+    for name, value in sorted(flat.items(), key=lambda item: item[0]):
+        *groups, leaf = name.split(".")
+        group = nested
+        for key in groups:
+            group = group.setdefault(key, {})
+            if not isinstance(group, dict):
+                raise SettingsError(f"{key} has a value, and {name} is set too. Remove one of them.")
+        group[leaf] = value
+    return nested

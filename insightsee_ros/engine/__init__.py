@@ -1,0 +1,1 @@
+"""One deadline over queue, frame and strategy."""

@@ -1,0 +1,55 @@
+"""Putting a Panel together for one request, and naming its configuration."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from insightsee_ros.agents.panel import Panel
+from insightsee_ros.agents.roles import Decider, Describer, Reasoner
+from insightsee_ros.agents.templates import Templates
+from insightsee_ros.agents.transcript import Transcript
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.frame import Frame
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.task import Task
+from insightsee_ros.evidence.encoding import data_url
+from insightsee_ros.models.model import Model
+
+Models = Mapping[Role, Model]
+
+
+def seat(
+    task: Task, frame: Frame, models: Models, *, settings: Settings, templates: Templates, transcript: Transcript
+) -> Panel:
+    sides = {role: settings.max_image_side or model.image_side for role, model in models.items()}
+    pictures = {side: data_url(frame, max_side=side) for side in set(sides.values())}
+
+    def equipped(role: Role) -> dict[str, Any]:
+        return {
+            "role": role,
+            "model": models[role],
+            "task": task,
+            "images": (pictures[sides[role]],),
+            "templates": templates,
+            "transcript": transcript,
+            "temperature": settings.temperature,
+            "seed": settings.seed,
+        }
+
+    reasoners = Reasoner(**equipped("reasoner_a")), Reasoner(**equipped("reasoner_b"))
+    return Panel(task, Describer(**equipped("describer")), reasoners, Decider(**equipped("decider")))
+
+
+def config_id(models: Models, settings: Settings, templates: Templates) -> str:
+    """Changes with whatever shapes an answer. Addresses, keys, prices, seeds and thresholds do not."""
+    of_a_slot = {"extra_body", "description_tokens", "reason_tokens", "answer_tokens"}
+    shaping = {
+        "models": {
+            role: [model.name, model.together, model.takes_prefill, model.slot.model_dump(include=of_a_slot)]
+            for role, model in models.items()
+        },
+        "settings": settings.model_dump(include={"strategy", "max_rounds", "votes", "temperature", "max_image_side"}),
+        "prompts": templates.sources,
+    }
+    return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]

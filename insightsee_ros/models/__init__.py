@@ -1,0 +1,1 @@
+"""The one client for every model, and the embedded server."""

@@ -1,0 +1,41 @@
+"""The optional request fields that one model has refused."""
+
+import logging
+import re
+from typing import Any
+
+logger = logging.getLogger(__name__)
+
+_OPTIONAL = ("logprobs", "temperature", "seed", "max_tokens")
+
+
+def blamed_field(body: dict[str, Any], complaint: str) -> str | None:
+    """The optional field of `body` that a server's complaint names."""
+    if not re.search(r"max_completion_tokens|(?i:unsupported|not supported|unknown)", complaint):
+        complaint = complaint.replace("max_tokens", "")  # its value is at fault, not its name
+    return next((field for field in _OPTIONAL if field in body and field in complaint.lower()), None)
+
+
+def without(body: dict[str, Any], field: str) -> dict[str, Any]:
+    kept = {name: value for name, value in body.items() if name not in (field, f"top_{field}")}
+    if field == "max_tokens" and field in body:
+        kept["max_completion_tokens"] = body[field]
+    return kept
+
+
+class Dialect:
+    def __init__(self) -> None:
+        self._refused: set[tuple[str, str]] = set()
+
+    def adapt(self, body: dict[str, Any]) -> dict[str, Any]:
+        for model, field in self._refused:
+            if model == body["model"]:
+                body = without(body, field)
+        return body
+
+    def learn(self, model: str, field: str) -> None:
+        """Call this once a request has succeeded without the field: a complaint alone may only quote it."""
+        if (model, field) not in self._refused:
+            self._refused.add((model, field))
+            remedy = "Sending max_completion_tokens instead" if field == "max_tokens" else "Leaving it out"
+            logger.warning("%s refuses the field %s. %s.", model, field, remedy)

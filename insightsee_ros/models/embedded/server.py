@@ -1,0 +1,100 @@
+"""Starting, sharing and stopping the child process of one embedded model."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import secrets
+import sys
+from pathlib import Path
+
+import anyio
+
+import insightsee_ros
+from insightsee_ros.models.client import Client
+from insightsee_ros.models.embedded.catalog import BEST, NAMES, RUNS_ANYWHERE
+from insightsee_ros.models.embedded.sight import check_sight
+from insightsee_ros.models.errors import ModelError
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_TO_END = 0.7
+# The child must run this very copy of the package, also when only `sys.path` made it importable.
+_CHILD = (
+    f"import sys; sys.path[0] = {str(Path(insightsee_ros.__file__).parents[1])!r}; "
+    "import insightsee_ros; del sys.path[0]; from insightsee_ros.models.embedded.child import main; main()"
+)
+
+
+class EmbeddedServer:
+    def __init__(self, model: str, *, threads: int) -> None:
+        self._model = model.lower() if model.lower() in NAMES else model
+        self._threads = threads
+        self._starting: asyncio.Task[tuple[str, Client]] | None = None
+        self._process: asyncio.subprocess.Process | None = None
+        self._client: Client | None = None
+
+    async def ready(self) -> tuple[str, Client]:
+        """The model's name and its client. After a failed start or a crash, it is started again."""
+        if self._starting is None or (self._starting.done() and not self._running):
+            self._starting = asyncio.create_task(self._start())
+            self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return await asyncio.shield(self._starting)  # one request's deadline does not stop a download
+
+    async def close(self) -> None:
+        if self._starting:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        await self._stop()
+
+    @property
+    def _running(self) -> bool:
+        return self._process is not None and self._process.returncode is None
+
+    async def _start(self) -> tuple[str, Client]:
+        if self._model != "auto":
+            return self._model, await self._spawn(self._model)
+        try:
+            client = await self._spawn(BEST)
+            await check_sight(BEST, client)
+            self._model = BEST
+        except ModelError as error:
+            logger.warning("Using %s, a weaker model than %s. %s", RUNS_ANYWHERE, BEST, error)
+            client = await self._spawn(RUNS_ANYWHERE)
+            self._model = RUNS_ANYWHERE
+        return self._model, client
+
+    async def _spawn(self, model: str) -> Client:
+        await self._stop()
+        logger.info("Loading the embedded model %s.", model)
+        key = secrets.token_urlsafe()
+        self._process = process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-c", _CHILD, model, str(self._threads)),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for the parent, which ends its requests first
+        )
+        assert process.stdin
+        assert process.stdout
+        process.stdin.write(f"{key}\n".encode())
+        if line := await process.stdout.readline():
+            report = json.loads(line)
+        else:
+            report = {"error": f"its process ended with code {await process.wait()}. Check the free memory"}
+        if "error" in report:
+            await self._stop()
+            raise ModelError(f"The embedded model {model} did not start: {report['error']}.")
+        self._client = Client(report["url"], key=key, embedded=True)
+        return self._client
+
+    async def _stop(self) -> None:
+        if self._client:
+            await self._client.close()
+        if (process := self._process) and process.stdin:
+            process.stdin.close()
+            with anyio.move_on_after(_SECONDS_TO_END):
+                await process.wait()
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+        self._process = self._client = None

@@ -1,0 +1,92 @@
+"""Finding a model's GGUF files: in a folder, in the Hugging Face cache, or by download.
+
+A file gets its final name only when it is whole, so an interrupted start leaves nothing that a later
+one could mistake for a model. A model that is already here is found without the network.
+"""
+
+import contextlib
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import huggingface_hub as hub
+from filelock import FileLock
+from huggingface_hub.errors import LocalEntryNotFoundError
+from tqdm import tqdm
+
+from insightsee_ros.models.embedded.catalog import GGUF_REPOSITORIES, SMOLVLM_REPOSITORIES
+from insightsee_ros.models.embedded.smolvlm import SOURCE_FILES, convert
+
+_CONVERSION = "gguf-1"  # raise it when `convert` changes what it writes
+
+
+class ModelFiles(NamedTuple):
+    weights: Path
+    projector: Path
+
+
+class NoModelHere(Exception):
+    pass
+
+
+def fetch(model: str) -> ModelFiles:
+    if repository := SMOLVLM_REPOSITORIES.get(model.lower()):
+        return _in_folder(_converted(model.lower(), repository))
+    if model.lower() not in GGUF_REPOSITORIES and (folder := Path(model).expanduser()).is_dir():
+        return _in_folder(folder)
+    repository = GGUF_REPOSITORIES.get(model.lower(), model)
+    with contextlib.suppress(LocalEntryNotFoundError, NoModelHere):
+        return _in_folder(Path(hub.snapshot_download(repository, local_files_only=True, allow_patterns=[])))
+    weights, projector = choose_pair(hub.list_repo_files(repository), where=repository)
+    return ModelFiles(_download(repository, weights), _download(repository, projector))
+
+
+def choose_pair(names: Iterable[str], *, where: str) -> tuple[str, str]:
+    """The weights and the vision projector, in the precision that suits a robot's CPU."""
+    whole = sorted(name for name in names if name.lower().endswith(".gguf") and "-of-0" not in name)
+    projectors = [name for name in whole if "mmproj" in name.lower()]
+    weights = [name for name in whole if name not in projectors]
+    if not weights or not projectors:
+        raise NoModelHere(f"{where} must hold a .gguf file of weights and an mmproj .gguf file, for vision")
+    return _preferred(weights, ("Q4_K_M", "Q8_0", "Q4", "F16")), _preferred(projectors, ("Q8_0", "F16"))
+
+
+def _preferred(names: list[str], precisions: tuple[str, ...]) -> str:
+    return next((name for precision in precisions for name in names if precision in name.upper()), names[0])
+
+
+def _in_folder(folder: Path) -> ModelFiles:
+    names = [str(file.relative_to(folder)) for file in folder.rglob("*.gguf")]
+    weights, projector = choose_pair(names, where=str(folder))
+    return ModelFiles(folder / weights, folder / projector)
+
+
+def _converted(model: str, repository: str) -> Path:
+    shelf = hub.cached_assets_path("insightsee", _CONVERSION, "models")
+    folder, unfinished = shelf / model, shelf / f"{model}.unfinished"
+    if folder.is_dir():
+        return folder
+    with FileLock(shelf / f"{model}.lock"):
+        if not folder.is_dir():
+            sources = {name: _download(repository, name) for name in SOURCE_FILES}
+            print(f"Converting {model} for llama.cpp, once.", file=sys.stderr)
+            unfinished.mkdir(exist_ok=True)  # after a power cut it is still there, and is written over
+            try:
+                convert(sources, unfinished / "weights-Q8_0.gguf", unfinished / "mmproj-Q8_0.gguf")
+                unfinished.rename(folder)
+            finally:
+                shutil.rmtree(unfinished, ignore_errors=True)
+    return folder
+
+
+def _download(repository: str, name: str) -> Path:
+    return Path(hub.hf_hub_download(repository, name, tqdm_class=_Progress))
+
+
+class _Progress(tqdm):
+    """Unlike the hub's own bar, this one also shows in a log, such as that of `ros2 launch`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"mininterval": 0.2 if sys.stderr.isatty() else 5})

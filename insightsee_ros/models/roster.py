@@ -1,0 +1,63 @@
+"""The models that a set of slots needs, each connected once and started only when asked for."""
+
+import os
+from collections.abc import Iterable
+
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.slot import Slot
+from insightsee_ros.core.status import SettingsError
+from insightsee_ros.models.client import Client
+from insightsee_ros.models.embedded.catalog import check_name
+from insightsee_ros.models.embedded.server import EmbeddedServer
+from insightsee_ros.models.model import Model
+from insightsee_ros.models.retry import with_retries
+
+
+class Roster:
+    """Raises SettingsError for a missing key or an unknown embedded model, before anything is started."""
+
+    def __init__(self, slots: Iterable[Slot], settings: Settings) -> None:
+        self._retries = settings.max_retries
+        self._embedded: dict[str, EmbeddedServer] = {}
+        self._clients: dict[tuple[str, str], Client] = {}
+        self._only_models: dict[str, str] = {}
+        for slot in slots:
+            if not slot.base_url:
+                check_name(slot.model)
+                self._embedded[slot.model] = EmbeddedServer(slot.model, threads=settings.embedded_threads)
+            elif (address := (slot.base_url, slot.api_key_env)) not in self._clients:
+                self._clients[address] = Client(slot.base_url, key=_key(slot), key_env=slot.api_key_env)
+
+    @property
+    def has_embedded(self) -> bool:
+        return bool(self._embedded)
+
+    async def model(self, slot: Slot) -> Model:
+        if not slot.base_url:
+            name, client = await self._embedded[slot.model].ready()
+            return Model(name, slot, client, self._retries)
+        client = self._clients[slot.base_url, slot.api_key_env]
+        if slot.model != "auto":
+            return Model(slot.model, slot, client, self._retries)
+        if slot.base_url not in self._only_models:
+            self._only_models[slot.base_url] = await with_retries(client.only_model, retries=self._retries)
+        return Model(self._only_models[slot.base_url], slot, client, self._retries)
+
+    async def close(self) -> None:
+        for server in self._embedded.values():
+            await server.close()
+        for client in self._clients.values():
+            await client.close()
+
+
+def _key(slot: Slot) -> str:
+    if not slot.api_key_env:
+        return ""
+    key = os.environ.get(slot.api_key_env, "").strip()
+    if not key:
+        raise SettingsError(
+            f"api_key_env names {slot.api_key_env}, which is not set. Export the key for {slot.base_url} in it."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise SettingsError(f"${slot.api_key_env} holds a line break or a character that no key has. Set it anew.")
+    return key

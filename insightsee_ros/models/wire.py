@@ -1,0 +1,121 @@
+"""The JSON of the chat completions API: what we send, and the little that we rely on in return."""
+
+import math
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+from insightsee_ros.models.chat import Prompt, Reply, Token, TokenCount
+
+_TOP_LOGPROBS = 10
+# Some templates open the block in the prompt, and a reply that is cut off never closes it.
+_THINKING = re.compile(r"^.*</think>|<think>.*$", re.DOTALL)
+# Control characters steer terminals, and a ROS string can hold neither NUL nor half a surrogate pair.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def request_body(model: str, prompt: Prompt) -> dict[str, Any]:
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in prompt.images]
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": prompt.system},
+        {"role": "user", "content": [*pictures, {"type": "text", "text": prompt.text}]},
+        {"role": "assistant", "content": prompt.prefill},
+    ]
+    body = {
+        "model": model,
+        "messages": [message for message in messages if message["content"]],
+        "max_tokens": prompt.max_tokens,
+        "temperature": prompt.temperature,
+    }
+    if prompt.seed is not None:
+        body["seed"] = prompt.seed
+    if prompt.logprobs:
+        body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+    return body
+
+
+def _none_if_malformed(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return check(value)
+    except ValidationError:
+        return None
+
+
+_Bonus = WrapValidator(_none_if_malformed)  # for fields that an answer can do without
+_Count = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class _Logprob(BaseModel):
+    token: str
+    logprob: float = Field(le=0.01)
+    top_logprobs: list["_Logprob"] | None = None
+
+    @property
+    def probability(self) -> float:
+        return min(1.0, math.exp(self.logprob))
+
+
+class _Logprobs(BaseModel):
+    content: list[_Logprob]
+
+
+class _Part(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+    logprobs: Annotated[_Logprobs | None, _Bonus] = None
+
+
+class _PromptDetails(BaseModel):
+    cached_tokens: _Count
+
+
+class _Usage(BaseModel):
+    prompt_tokens: _Count
+    completion_tokens: _Count
+    prompt_tokens_details: Annotated[_PromptDetails | None, _Bonus] = None
+
+
+class Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: Annotated[_Usage | None, _Bonus] = None
+
+    def reply(self) -> Reply:
+        choice = self.choices[0]
+        content = choice.message.content or ""
+        text = content if isinstance(content, str) else "".join(part.text for part in content)
+        return Reply(
+            text=printable(_THINKING.sub("", text)).strip(),
+            cut_off=choice.finish_reason in ("length", "content_filter"),
+            tokens=tuple(_token(entry) for entry in choice.logprobs.content) if choice.logprobs else (),
+            count=_count(self.usage) if self.usage else None,
+        )
+
+
+class _Listed(BaseModel):
+    id: str
+
+
+class ModelList(BaseModel):
+    data: list[_Listed]
+
+
+def _token(entry: _Logprob) -> Token:
+    return Token(entry.token, entry.probability, tuple((r.token, r.probability) for r in entry.top_logprobs or ()))
+
+
+def _count(usage: _Usage) -> TokenCount:
+    cached = usage.prompt_tokens_details.cached_tokens if usage.prompt_tokens_details else 0
+    return TokenCount(usage.prompt_tokens, usage.completion_tokens, min(cached, usage.prompt_tokens))

@@ -1,0 +1,84 @@
+"""The subscription that keeps a FrameSource supplied."""
+
+from functools import partial
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from insightsee_ros.cameras.bridge import choose_decoder
+from insightsee_ros.cameras.pictures import decode_picture
+from insightsee_ros.cameras.source import FrameSource
+from insightsee_ros.core.frame import Header, Time
+from insightsee_ros.core.settings import Settings
+
+_TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
+_FOLLOW_SECONDS = 0.25
+
+
+class Camera:
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self._node, self._transport = node, settings.transport
+        self._topic = node.resolve_topic_name("image")
+        if self._transport == "compressed":
+            self._topic = self._topic.removesuffix("/compressed") + "/compressed"
+            self._type, self._decode = CompressedImage, lambda message: decode_picture(bytes(message.data))
+        else:
+            self._type, self._decode = Image, choose_decoder(settings.decoder)
+        clock = node.get_clock()
+        self.source = FrameSource(self._topic, clock=lambda: clock.now().nanoseconds, explain_silence=self._explain)
+
+        # Reliable at first: most cameras are, and changing the subscription could lose a frame.
+        self._reliable = settings.reliability != "best_effort"
+        self._subscription = self._subscribe()
+        if settings.reliability == "auto":
+            node.create_timer(_FOLLOW_SECONDS, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _subscribe(self) -> Any:
+        policy = ReliabilityPolicy.RELIABLE if self._reliable else ReliabilityPolicy.BEST_EFFORT
+        return self._node.create_subscription(
+            self._type, self._topic, self._keep, QoSProfile(depth=1, reliability=policy)
+        )
+
+    def _keep(self, message: Any) -> None:
+        header = message.header
+        self.source.put(
+            Header(Time(header.stamp.sec, header.stamp.nanosec), header.frame_id), partial(self._decode, message)
+        )
+
+    def _follow(self) -> None:
+        """Reliable gets nothing from a best-effort camera, and best effort loses a reliable one's large frames."""
+        publishers = self._publishers()
+        if publishers and (reliable := all(map(_is_reliable, publishers))) != self._reliable:
+            self._node.destroy_subscription(self._subscription)
+            self._reliable = reliable
+            self._subscription = self._subscribe()
+            self._node.get_logger().info(f"{self._topic}: now {'reliable' if reliable else 'best effort'}, to match.")
+
+    def _publishers(self) -> list[Any]:
+        found = self._node.get_publishers_info_by_topic(self._topic)
+        return [publisher for publisher in found if publisher.topic_type == _TYPES[self._transport]]
+
+    def _explain(self) -> str:
+        publishers = self._publishers()
+        if publishers and self._reliable and not any(map(_is_reliable, publishers)):
+            return "Its publisher is best effort, and this subscription is reliable. Set reliability to auto."
+        if publishers:
+            return (
+                "It has a publisher: check that the camera is running. If it is, DDS may be dropping large "
+                "frames: use transport compressed, or start the camera with config/fastdds_large_images.xml."
+            )
+        others = [
+            f"{name} (transport: {transport})"
+            for name, types in self._node.get_topic_names_and_types()
+            for transport, type_name in _TYPES.items()
+            if type_name in types and self._node.count_publishers(name)
+        ]
+        cure = f"remap `image` to one of: {', '.join(others[:8])}" if others else "remap `image` to its topic"
+        return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
+
+
+def _is_reliable(publisher: Any) -> bool:
+    return bool(publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE)

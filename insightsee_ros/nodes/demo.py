@@ -1,0 +1,95 @@
+"""A robot in miniature: the real node in a process of its own, a camera, and one service call."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+
+from insightsee_ros.core.decision import Decision, Turn
+from insightsee_ros.core.frame import Frame
+from insightsee_ros.core.question import Question
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.msg import DebateTurn
+from insightsee_ros.nodes import loopback
+from insightsee_ros.nodes.conversion import from_message
+from insightsee_ros.srv import Ask
+
+_SECONDS_TO_APPEAR = 120
+_FRAME_SECONDS = 0.5
+
+
+def run(frame: Frame, question: Question, settings: Settings, on_turn: Callable[[Turn], None]) -> Decision:
+    loopback.isolate()
+    namespace = f"/demo_{os.getpid()}"
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    robot, executor = rclpy.create_node("robot", namespace=namespace), SingleThreadedExecutor()
+    executor.add_node(robot)
+    try:
+        with _perception_node(settings.changed({"transport": "raw"}), namespace) as process:
+            _start_camera(robot, frame)
+            shown: list[Turn] = []
+
+            def show(turn: Turn) -> None:
+                if turn.index == len(shown):
+                    shown.append(turn)
+                    on_turn(turn)
+
+            def spin_until(done: Callable[[], bool], seconds: float) -> None:
+                give_up = time.monotonic() + seconds
+                while not done():
+                    if process.poll() is not None or time.monotonic() > give_up:
+                        raise Failure(Status.INACTIVE, "The perception node does not answer. See its log above.")
+                    executor.spin_once(timeout_sec=0.1)
+
+            robot.create_subscription(DebateTurn, "insightsee/debate", lambda turn: show(from_message(turn)), 100)
+            client = robot.create_client(Ask, "insightsee/ask")
+            spin_until(client.service_is_ready, _SECONDS_TO_APPEAR)
+            call = client.call_async(Ask.Request(question=question.text, choices=list(question.choices)))
+            spin_until(call.done, settings.timeout + _SECONDS_TO_APPEAR)
+            decision: Decision = from_message(call.result().decision)
+            for turn in decision.turns:  # the reply can overtake the topic
+                show(turn)
+            return decision
+    finally:
+        robot.destroy_node()
+        rclpy.shutdown()
+
+
+@contextmanager
+def _perception_node(settings: Settings, namespace: str) -> Iterator["subprocess.Popen[bytes]"]:
+    with tempfile.TemporaryDirectory() as folder:
+        parameters = Path(folder, "parameters.yaml")
+        given = {name: value for name, value in settings.given().items() if value is not None}
+        # JSON is YAML with every string quoted, so ROS takes none of them for a number.
+        parameters.write_text(json.dumps({"/**": {"ros__parameters": given}}, ensure_ascii=False), "utf-8")
+        command = [sys.executable, "-m", "insightsee_ros.nodes.perception_main", "--ros-args"]
+        with subprocess.Popen([*command, "-r", f"__ns:={namespace}", "--params-file", str(parameters)]) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+
+def _start_camera(robot: Any, frame: Frame) -> None:
+    publisher = robot.create_publisher(Image, "image", 1)
+    image = Image(width=frame.width, height=frame.height, encoding="rgb8", step=3 * frame.width)
+    image.data.frombytes(frame.pixels.tobytes())
+    image.header.frame_id = "demo_camera"
+
+    def publish() -> None:
+        image.header.stamp = robot.get_clock().now().to_msg()
+        publisher.publish(image)
+
+    robot.create_timer(_FRAME_SECONDS, publish)

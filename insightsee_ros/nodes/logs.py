@@ -1,0 +1,19 @@
+"""The package's Python log, on the node's logger and so on /rosout."""
+
+import logging
+from typing import Any
+
+
+class RosLogHandler(logging.Handler):
+    def __init__(self, ros_logger: Any) -> None:
+        super().__init__()
+        self._ros = ros_logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy ties a severity to each calling line, so these cannot share one.
+        if record.levelno >= logging.ERROR:
+            self._ros.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self._ros.warning(self.format(record))
+        else:
+            self._ros.info(self.format(record))

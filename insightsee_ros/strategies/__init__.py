@@ -1,0 +1,1 @@
+"""The ways in which a panel of agents reaches a verdict."""

@@ -1,0 +1,25 @@
+"""The strategies by name."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple, get_args
+
+from insightsee_ros.agents.panel import Panel
+from insightsee_ros.agents.stance import Verdict
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.settings import Settings, StrategyName
+from insightsee_ros.strategies.debate import debate
+from insightsee_ros.strategies.direct import direct
+from insightsee_ros.strategies.vote import vote
+
+
+class Strategy(NamedTuple):
+    run: Callable[[Panel, Settings], Awaitable[Verdict]]
+    roles: tuple[Role, ...]
+    """Whose models a Decision names."""
+
+
+STRATEGIES: dict[StrategyName, Strategy] = {
+    "debate": Strategy(debate, get_args(Role)),
+    "direct": Strategy(direct, ("decider",)),
+    "vote": Strategy(vote, ("reasoner_a", "reasoner_b")),
+}

@@ -1,0 +1,12 @@
+<launch>
+  <arg name="image" default="/camera/image_raw" description="The camera's topic, without /compressed"/>
+  <arg name="config" default="$(find-pkg-share insightsee_ros)/config/default.yaml" description="A parameter file"/>
+  <arg name="namespace" default="/" description="The node's namespace"/>
+  <arg name="use_sim_time" default="false" description="Follow /clock, for a simulator or a bag"/>
+
+  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen">
+    <param from="$(var config)"/>
+    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <remap from="image" to="$(var image)"/>
+  </node>
+</launch>

@@ -1,0 +1,19 @@
+# One picture that the agents were shown. It never holds pixels.
+
+# The camera's name ("default" for the image topic), or the name of a picture sent with the request.
+string camera
+
+# The frame's own stamp and frame_id.
+std_msgs/Header header
+
+# Width of the published image, in pixels.
+uint32 width
+
+# Height of the published image, in pixels.
+uint32 height
+
+# The part that was shown, in the published image's pixels; all zero is the whole frame.
+sensor_msgs/RegionOfInterest roi
+
+# Values added after this definition was frozen.
+diagnostic_msgs/KeyValue[] extras
