@@ -7,7 +7,7 @@ from insightsee_ros.agents.stance import Stance
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.task import Task
 
-_SAME = Task("Do the two answers mean the same?", Kind.YES_NO, ("yes", "no"))
+_SAME = Task("Do the two answers agree?", Kind.YES_NO, ("yes", "no"))
 
 
 class Describer(Agent):

@@ -61,11 +61,10 @@ class PerceptionNode(Node):
         )
         self.engine.load().add_done_callback(self._report_loading)
 
-    def destroy_node(self) -> None:
+    def stop(self) -> None:
+        """End open requests and the embedded server. Spin on while `unanswered`, so that callers hear of it."""
         self.engine.close()
         logging.getLogger("insightsee_ros").removeHandler(self._log_handler)
-        self._deliberation.destroy()
-        super().destroy_node()
 
     async def _ask(self, request: Any, response: Any) -> Any:
         response.decision = self._publish(await self._decided(self._submit(request)))

@@ -39,7 +39,7 @@ def main() -> None:
         while not stop:
             executor.spin_once(timeout_sec=0.2)
         _on_signal(None)
-        node.engine.close()
+        node.stop()
         until = time.monotonic() + _SECONDS_TO_REPLY * bool(node.unanswered)
         while time.monotonic() < until:  # callers get their `inactive`
             executor.spin_once(timeout_sec=0.02)

@@ -1,0 +1,88 @@
+"""What the node itself costs, with raw 1080p streaming at 30 Hz and a model that answers at once."""
+
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import rclpy
+from common import report
+
+from insightsee_ros.nodes import loopback
+from support.ros import Robot
+from support.server import ScriptedServer
+
+IDLE_SECONDS, IDLE_PAIRS, REQUESTS = 10, 5, 1000
+
+
+@contextmanager
+def running(*arguments):
+    command = [sys.executable, Path(__file__).with_name("stream.py"), *arguments]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            time.sleep(4)  # start-up and discovery are not measured
+            yield process
+        finally:
+            process.terminate()
+
+
+def frames(process):
+    process.send_signal(signal.SIGUSR1)
+    return int(process.stdout.readline())
+
+
+def idle(process, camera):
+    """The share of a core that the process uses, and the share of the frames that it gets."""
+    before = sum(process.cpu_times()[:2]), frames(process), frames(camera)
+    time.sleep(IDLE_SECONDS)
+    after = sum(process.cpu_times()[:2]), frames(process), frames(camera)
+    cpu, received, sent = (late - early for early, late in zip(before, after, strict=True))
+    return cpu / IDLE_SECONDS, received / sent
+
+
+def idle_cpu(camera, node_arguments):
+    bare, ours = [], []
+    for _ in range(IDLE_PAIRS):
+        for results, arguments in ((bare, ("subscriber", node_arguments[1])), (ours, node_arguments)):
+            with running(*arguments) as process:
+                results.append(idle(process, camera))
+    bare_cpu, our_cpu = (statistics.median(cpu for cpu, _ in results) for results in (bare, ours))
+    received = min(share for _, share in bare + ours)
+    figure = f"{our_cpu / bare_cpu:.2f}x ({our_cpu:.1%} of a core, {bare_cpu:.1%}), at least {received:.1%} received"
+    report("Idle CPU against a bare subscriber", figure, "1.25x, 95% received")
+
+
+def requests(robot, server, node):
+    added, megabytes = [], []
+    for index in range(1, REQUESTS + 1):
+        started = time.monotonic()
+        decision = robot.ask(strategy="direct")
+        took, call = time.monotonic() - started, server.calls.pop()
+        assert decision.answer == "yes", decision.message
+        added.append(1000 * (took - (call.ended - call.started)))
+        if index % (REQUESTS // 5) == 0:
+            megabytes.append(round(node.memory_info().rss / 1e6))
+        time.sleep(0.007)  # meets the stream at every phase
+    p95 = statistics.quantiles(added, n=20)[-1]
+    report("Time added to a request, p95", f"{p95:.1f} ms (median {statistics.median(added):.1f} ms)", "40 ms")
+    report(f"Resident MB after every {REQUESTS // 5} requests", megabytes, "250, flat")
+
+
+def main():
+    loopback.isolate()
+    rclpy.init()
+    with ScriptedServer() as server, Robot() as robot, running("camera", robot.namespace) as camera:
+        node_arguments = ("perception", robot.namespace, "-p", f"base_url:={server.url}")
+        idle_cpu(camera, node_arguments)
+        with running(*node_arguments) as node:
+            robot.connect()
+            requests(robot, server, node)
+    rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()

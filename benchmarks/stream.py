@@ -1,0 +1,68 @@
+"""The processes of node_overhead.py: `camera`, the bare `subscriber` or `perception`, then a namespace."""
+
+import signal
+import sys
+import time
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import Image
+
+RATE = 30
+
+
+def camera(node):
+    import common  # noqa: F401
+    import cv2
+
+    from insightsee_ros.cameras.pictures import read_picture
+    from insightsee_ros.cli.demo import sample_picture
+    from support.ros import image_message
+
+    image = image_message(cv2.resize(read_picture(sample_picture()).pixels[..., ::-1], (1920, 1080)), "bgr8")
+    publisher, sent = node.create_publisher(Image, "image", 1), counter()
+    while True:
+        time.sleep(-time.monotonic() % (1 / RATE))
+        image.header.stamp = node.get_clock().now().to_msg()
+        publisher.publish(image)
+        sent()
+
+
+def subscriber(node):
+    received = counter()
+    node.create_subscription(Image, "image", lambda _: received(), 1)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    executor.spin()
+
+
+def counter():
+    """Counts its calls, and prints the count on SIGUSR1."""
+    count = 0
+
+    def add():
+        nonlocal count
+        count += 1
+
+    signal.signal(signal.SIGUSR1, lambda *_: print(count, flush=True))
+    return add
+
+
+def perception(arguments):
+    """The real node, with its frames counted."""
+    from insightsee_ros.cameras.source import FrameSource
+    from insightsee_ros.nodes.perception_main import main
+
+    put, received = FrameSource.put, counter()
+    FrameSource.put = lambda *frame: received() or put(*frame)
+    sys.argv[1:] = ["--ros-args", *arguments]
+    main()
+
+
+if __name__ == "__main__":
+    role, namespace, *rest = sys.argv[1:]
+    if role == "perception":
+        perception(["-r", f"__ns:={namespace}", *rest])
+    else:
+        rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        {"camera": camera, "subscriber": subscriber}[role](rclpy.create_node(role, namespace=namespace))

@@ -1,0 +1,89 @@
+import pytest
+
+from insightsee_ros import Question
+from insightsee_ros.agents.reading import CANNOT_TELL, read
+from insightsee_ros.core.task import Task
+
+TASKS = {
+    "yes_no": Task.of(Question("Is the door open?")),
+    "choice": Task.of(Question("What is it?", ["a fork", "a spoon", "a large spoon", "None"])),
+    "numbers": Task.of(Question("How many?", ["3", "0", "2"])),
+    "words": Task.of(Question("Is it open?", ["Yes", "No", "Cannot tell"])),
+    "count": Task.of(Question("How many cups are there?")),
+    "text": Task.of(Question("What is it?")),
+}
+UNREADABLE = None
+REPLIES = {
+    "yes_no": {
+        "yes": ["Yes", "**YES**.", "Yes, there is no obstacle.", "Reason: No gap is hidden.\nAnswer: yes", "True",
+                '{"reason": "no cart", "answer": "yes"}', "It stands ajar. So, yes.", "The answer is yes.",
+                "Yes, although I cannot tell how wide.", "Answer: no\nOn second thought...\nFinal answer: yes"],
+        "no": ["No.", "no it is shut", "No, I can't see any gap.", "Answer: No\nReason: it is shut", "No, no one is."],
+        CANNOT_TELL: ["I cannot tell.", "No idea", "Not sure.", "Unclear", "No, I can't tell from this picture.",
+                      "Reason: it is dark.\nAnswer: cannot tell", "It is impossible to say whether it is open."],
+        UNREADABLE: ["", "Nothing.", "No one is there", "Yes and no.", "yes/no", "Yes. No.", "The door.", "Yesterday",
+                     "No image was provided.", "No, I cannot see the image.", "Sorry, I can't help with that.",
+                     "Reason: there is no gap.", "Answer: <your answer>"],
+    },
+    "choice": {
+        "a fork": ["A", "a", "(A)", "A. a fork", "A) Fork", "fork", "Answer: A"],
+        "a spoon": ["Answer: B", "A spoon.", "Option B", "I think it is a spoon.", "B, because it is round.",
+                    "A shiny thing lies there.\n\nThe correct answer is:\n(B) a spoon", "**B.** A fork has tines."],
+        "a large spoon": ["Answer: C", "It looks like a large spoon."],
+        "None": ["None", "D"],
+        CANNOT_TELL: ["I can't tell."],
+        UNREADABLE: ["E", "A or B", "A, B", "(A) or (B)", "It is not a spoon.", "It is not (A).", "A. a spoon",
+                     "A fork or a spoon", "A knife.", "I think so"],
+    },
+    "numbers": {"3": ["3", "A", "There are three."], "0": ["(B) 0", "There are no cups."], UNREADABLE: ["4", "2 or 3"]},
+    "words": {"Yes": ["Yes, it is open."], "No": ["B", "no"], "Cannot tell": ["C. Cannot tell", "cannot tell"]},
+    "count": {
+        "3": ["3", "Three.", "There are 3 cups. 2 are red.", "Reason: 1 left, 2 right.\nAnswer: 3"],
+        "0": ["0.", "None", "There are no cups.", "No one"],
+        "21": ["twenty-one"],
+        "1200": ["1,200"],
+        CANNOT_TELL: ["I cannot determine the number.", "I can't tell, maybe 3"],
+        UNREADABLE: ["3 or 4", "3-4", "at least 3", "2.5", "-1", "Several", "No.", "two hundred", "Error 500"],
+    },
+    "text": {
+        "A spoon": ["A spoon.", '"A spoon"', "Reason: it shines.\n**Answer:** A spoon", '{"answer": "A spoon"}'],
+        "yes": ["Yes."],
+        "10000000000": ["10000000000"],
+        "A mug, but I cannot tell the brand": ["A mug, but I cannot tell the brand."],
+        "It is red. It is round.": ["It is red. It is round."],
+        "勺子": ["勺子"],
+        CANNOT_TELL: ["I don't know.", "Unknown", "Answer: cannot tell"],
+        UNREADABLE: ["", "...", "the " * 20, "\ufffd\ufffda", "<|im_start|>", "Reason: it shines.", "I can't assist."],
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "answer"),
+    [(task, reply, answer) for task, cases in REPLIES.items() for answer, said in cases.items() for reply in said],
+)
+def test_a_reply_is_read_and_never_guessed(task, reply, answer):
+    reading = read(reply, TASKS[task])
+    assert (reading and reading.answer) == answer
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "answer"),
+    [("count", "Answer: 1", None), ("yes_no", "No", None), ("text", "A big.", None), ("yes_no", "Yes, the do", "yes")],
+)
+def test_a_reply_that_was_cut_off_counts_only_if_its_answer_is_whole(task, reply, answer):
+    reading = read(reply, TASKS[task], cut_off=True)
+    assert (reading and reading.answer) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("**Reason:** Light falls in.\n**Answer:** yes", "Light falls in."),
+        ("Answer: yes\nReason: Light falls in.", "Light falls in."),
+        ("Yes, light falls in.", "Yes, light falls in."),
+        ("Yes.", ""),
+    ],
+)
+def test_the_reason_is_kept_apart(reply, reason):
+    assert read(reply, TASKS["yes_no"]).reason == reason

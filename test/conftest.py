@@ -1,0 +1,54 @@
+import contextlib
+
+import pytest
+from PIL import Image
+
+from insightsee_ros import Engine, Frame, Question, Settings
+from support.pictures import quadrants
+from support.server import ScriptedServer
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def server(cleanup):
+    return cleanup(ScriptedServer())
+
+
+@pytest.fixture
+def make_engine(server, cleanup):
+    """An Engine on the scripted server."""
+
+    def make(camera=None, **settings):
+        return cleanup(Engine(Settings(**{"base_url": server.url, "model": "scripted"} | settings), camera=camera))
+
+    return make
+
+
+@pytest.fixture
+def question():
+    def make(text="Is the door open?", choices=(), **options):
+        return Question(text, choices, **{"image": Frame(quadrants())} | options)
+
+    return make
+
+
+@pytest.fixture
+def ask(server, make_engine, question):
+    """One question to a new Engine, whose server follows `script`."""
+
+    def run(script, *asked, settings=None, strategy="direct", **options):
+        server.script = script
+        return make_engine(**settings or {}).ask(question(*asked, strategy=strategy, **options))
+
+    return run
+
+
+@pytest.fixture
+def picture_file(tmp_path):
+    Image.fromarray(quadrants()).save(tmp_path / "hall.png")
+    return tmp_path / "hall.png"

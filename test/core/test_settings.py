@@ -1,0 +1,73 @@
+import math
+
+import pytest
+
+from insightsee_ros import Settings, SettingsError
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"max_rounds": -1}, "max_rounds is -1, but must be a whole number from 0 to 10"),
+        ({"max_rounds": 1.5}, "max_rounds is 1.5, but must be a whole number"),
+        ({"timeout": 0}, "timeout is 0, but must be a number above 0, up to 86400"),
+        ({"timeout": math.nan}, "timeout is nan"),
+        ({"timeout": True}, "timeout is True, but must be a number"),
+        ({"strategy": "adaptive"}, "must be one of debate, direct, vote"),
+        ({"agents.decider.reason_tokens": 0}, "agents.decider.reason_tokens is 0, but must be a whole number from 1"),
+        ({"max_round": 1}, "Did you mean max_rounds"),
+        ({"agents.judge.model": "x"}, "agents.judge.model is not a setting"),
+        ({"fallback.model": "auto"}, "fallback.model is not a setting"),
+        ({"calibration": "fit.json"}, "calibration"),
+        ({"agents": "x"}, "agents is a group"),
+        ({"base_url": "localhost:8000"}, "base_url must be an http or https address"),
+        ({"base_url": "http://localhost:port/v1"}, "base_url"),
+        ({"extra_body": "{top_k: 1}"}, "extra_body is not JSON"),
+        ({"extra_body": "[1]"}, "extra_body must be a JSON object"),
+        ({"extra_body": '{"stream": true}'}, "extra_body must not set stream"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_range(values, message):
+    with pytest.raises(SettingsError, match=message):
+        Settings().changed(values)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"api_key_env": "sk-secret123"},
+        {"api_key_env": "AIzaSy0123456789abcdefsecret123"},
+        {"api_key": "secret123"},
+        {"base_url": "https://me:secret123@host.example/v1"},
+        {"base_url": "https://host.example/v1?key=secret123"},
+    ],
+)
+def test_a_key_in_the_settings_is_refused_and_not_repeated(values):
+    with pytest.raises(SettingsError) as refusal:
+        Settings(**values)
+    assert "secret123" not in str(refusal.value)
+
+
+def test_values_may_be_typed_loosely():
+    settings = Settings(timeout=60, max_rounds="3", strategy=" Vote", base_url=None, extra_body={"top_k": 1})
+    assert (settings.timeout, settings.max_rounds, settings.strategy) == (60.0, 3, "vote")
+    assert (settings.base_url, settings.extra_body) == ("", '{"top_k": 1}')
+
+
+MAIN = Settings(base_url="https://a.example/v1", api_key_env="KEY", model="big", input_price=2, reason_tokens=50)
+
+
+def test_an_unset_slot_is_the_main_model():
+    slot = MAIN.slot("decider")
+    assert (slot.base_url, slot.api_key_env, slot.model, slot.input_price) == (MAIN.base_url, "KEY", "big", 2)
+
+
+def test_another_model_on_the_same_server_keeps_the_key_but_not_the_price():
+    slot = MAIN.changed({"agents.decider.model": "small"}).changed({"timeout": 1}).slot("decider")
+    assert (slot.api_key_env, slot.model, slot.input_price, slot.reason_tokens) == ("KEY", "small", None, 50)
+
+
+@pytest.mark.parametrize("url", ["https://b.example/v1", ""])
+def test_a_key_is_not_carried_to_another_server(url):
+    slot = MAIN.changed({"agents.decider.base_url": url}).slot("decider")
+    assert (slot.base_url, slot.api_key_env, slot.model) == (url, "", "auto")

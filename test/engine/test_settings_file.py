@@ -1,0 +1,50 @@
+import pytest
+
+from insightsee_ros import SettingsError, load_settings
+
+CLEAN = "/**:\n  ros__parameters:\n    timeout: 5.0\n    agents:\n      decider:\n        model: größer\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN, "utf-8-sig"),
+        (CLEAN.replace("\n", "\r\n"), "utf-16"),
+        (CLEAN, "cp1252"),
+        (CLEAN.replace("5.0", "5\n    use_sim_time: true"), "utf-8"),
+        (CLEAN.replace("/**", "insightsee"), "utf-8"),
+        (CLEAN.replace("/**", "renamed_node"), "utf-8"),
+        (CLEAN.replace("/**", "/robot1/insightsee") + "camera:\n  ros__parameters:\n    fps: 30\n", "utf-8"),
+        ("timeout: 5\nagents.decider.model: größer\n", "utf-8"),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    (tmp_path / "robot.yaml").write_bytes(text.encode(encoding))
+    assert load_settings(tmp_path / "robot.yaml").given() == {"timeout": 5.0, "agents.decider.model": "größer"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace("    timeout", "\ttimeout"), "line 3 is not YAML"),
+        (CLEAN.replace("    timeout: 5.0\n", "") + "timeout: 5.0", "timeout is outside ros__parameters"),
+        (CLEAN.replace("timeout", "timeuot"), "Did you mean timeout"),
+        ("- timeout", "name: value"),
+        ("a:\n  ros__parameters: {timeout: 1}\nb:\n  ros__parameters: {timeout: 2}", "blocks for a, b"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
+    (tmp_path / "robot.yaml").write_text(text, "utf-8")
+    with pytest.raises(SettingsError, match=rf"robot\.yaml.*{cause}"):
+        load_settings(tmp_path / "robot.yaml")
+
+
+@pytest.mark.parametrize("preset", ["embedded", "openai", "gemini", "ollama", "vllm"])
+def test_a_preset_for_a_robot_names_its_model(preset):
+    assert load_settings(preset).model != "auto"
+
+
+def test_an_unknown_preset_lists_the_presets():
+    with pytest.raises(SettingsError, match="default, embedded, gemini, ollama, openai, vllm"):
+        load_settings("opnai")

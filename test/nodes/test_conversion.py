@@ -1,0 +1,32 @@
+from dataclasses import fields
+
+import pytest
+
+from insightsee_ros import Decision, Question, Status, Turn, msg
+from insightsee_ros.action import Deliberate, Watch
+from insightsee_ros.nodes.conversion import from_message, question_of, to_message
+from insightsee_ros.srv import Ask
+
+
+@pytest.mark.parametrize(("plain", "message"), [(Decision, msg.Decision), (Turn, msg.DebateTurn)])
+def test_python_and_ros_have_the_same_fields(plain, message):
+    assert [field.name for field in fields(plain)] + ["extras"] == list(message.get_fields_and_field_types())
+
+
+def test_a_decision_survives_the_round_trip(ask):
+    decision = ask("yes", strategy="debate")
+    assert from_message(to_message(decision)) == decision
+
+
+def test_an_empty_message_is_no_answer():
+    assert (from_message(msg.Decision()).status, msg.Decision().choice) == (Status.UNKNOWN, -1)
+
+
+@pytest.mark.parametrize("request_type", [Ask.Request, Deliberate.Goal, Watch.Goal])
+def test_default_options_leave_everything_to_the_node(request_type):
+    assert question_of(request_type(question="Why?")) == Question("Why?", kind="")
+
+
+def test_a_watch_has_the_documented_defaults():
+    goal = Watch.Goal()
+    assert (goal.period, goal.refresh, goal.confirmations, goal.max_duration) == (1, 60, 1, 0)

@@ -1,0 +1,112 @@
+import re
+import signal
+import sys
+import xml.etree.ElementTree as ET
+
+import psutil
+import pytest
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
+
+from insightsee_ros.engine.settings_file import PRESETS
+from insightsee_ros.msg import Decision
+from support.processes import ROOT, has_ended, insightsee, until
+from support.ros import EXECUTABLE, NodeProcess, result
+from support.server import HANG
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_request_ends_the_request_and_the_node_cleanly(start, robot, server, ending):
+    node = start()
+    robot.stream()
+    server.script = HANG
+    call, goal = robot.call(), robot.send_goal().get_result_async()
+    until(lambda: len(server.calls) == 2)
+    node.process.send_signal(ending)
+    node.process.send_signal(ending)
+    assert node.process.wait(10) == 0
+    assert result(call).decision.status == result(goal).result.decision.status == Decision.STATUS_INACTIVE
+    assert "Traceback" not in node.log
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_the_embedded_server_ends_with_the_node(start, robot, ending):
+    node = start(base_url="", model="smolvlm-256m")
+    robot.stream()
+    until(lambda: "Ready" in node.log, 280)
+    [child] = psutil.Process(node.process.pid).children()
+    idle = child.cpu_times().user
+    robot.call()
+    until(lambda: child.cpu_times().user > idle + 0.2)
+    node.process.send_signal(ending)
+    node.process.wait(10)
+    until(lambda: has_ended(child), 10)
+    assert "Traceback" not in node.log
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-p", "max_rounds:=-1"], "max_rounds is -1, but must be a whole number from 0 to 10"),
+        (["-p", "agents.decider.modle:=x"], "Did you mean agents.decider.model"),
+        (["--params-file", "missing.yaml"], "missing.yaml"),
+        (["--params-file", str(PRESETS / "gemini.yaml")], "GEMINI_API_KEY, which is not set"),
+    ],
+)
+def test_a_bad_parameter_stops_the_start(ros, monkeypatch, arguments, cause):
+    monkeypatch.delenv("GEMINI_API_KEY", raising=False)
+    with NodeProcess(*arguments) as node:
+        assert node.process.wait(60) == 2
+        assert cause in node.log
+        assert "Traceback" not in node.log
+
+
+def test_parameters_can_be_read_and_a_change_is_refused_not_ignored(start, robot):
+    start(timeout=7)
+    getter = robot.node.create_client(GetParameters, "insightsee/get_parameters")
+    setter = robot.node.create_client(SetParameters, "insightsee/set_parameters")
+    until(lambda: getter.service_is_ready() and setter.service_is_ready())
+    assert result(getter.call_async(GetParameters.Request(names=["max_rounds"]))).values[0].integer_value == 2
+    change = SetParameters.Request(parameters=[Parameter("max_rounds", value=1).to_parameter_msg()])
+    [outcome] = result(setter.call_async(change)).results
+    assert not outcome.successful
+    assert "Restart" in outcome.reason
+
+
+def test_the_launch_file_stands_for_a_working_command_line(robot, server, cleanup):
+    launch = ET.parse(ROOT / "launch" / "insightsee.launch.xml").getroot()
+    values = {argument.get("name"): argument.get("default") for argument in launch.iter("arg")}
+    assert values.keys() == {"image", "config", "namespace", "use_sim_time"}
+    values |= {"image": "front/image_raw", "namespace": robot.namespace}
+
+    def resolved(text):
+        text = re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
+        return text.replace("$(find-pkg-share insightsee_ros)", f"{sys.prefix}/share/insightsee_ros")
+
+    [node] = launch.iter("node")
+    assert EXECUTABLE.parts[-2:] == (node.get("pkg"), node.get("exec"))
+    arguments = ["-r", f"__node:={node.get('name')}", "-r", f"__ns:={resolved(node.get('namespace'))}"]
+    for child in node:
+        if child.tag == "remap":
+            arguments += ["-r", f"{child.get('from')}:={resolved(child.get('to'))}"]
+        elif child.get("from"):
+            arguments += ["--params-file", resolved(child.get("from"))]
+        else:
+            arguments += ["-p", f"{child.get('name')}:={resolved(child.get('value'))}"]
+    cleanup(NodeProcess(*arguments, "-p", f"base_url:={server.url}"))
+    robot.connect()
+    robot.stream(topic="front/image_raw")
+    assert robot.ask().answer == "yes"
+
+
+def test_the_demo_takes_a_users_picture_question_and_server(server, picture_file, tmp_path):
+    server.script = "Reason: It is $(so).\nAnswer: red"
+    asked = ["--image", picture_file, "--question", "Which colour is 'top left'?"]
+    done = insightsee("demo", *asked, "--base-url", server.url, env={"HF_HOME": str(tmp_path / "hf")})
+    assert done.returncode == 0, done.stderr
+    speakers = re.findall(r"^\w+", done.stdout, re.MULTILINE)
+    assert sorted(speakers[2:6]) == ["decider", "describer", "reasoner_a", "reasoner_b"]
+    assert "answer      red" in done.stdout
+    assert "Which colour is 'top left'?" in server.calls[0].text
+    assert not (tmp_path / "hf").exists()
