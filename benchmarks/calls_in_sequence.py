@@ -8,7 +8,8 @@ from support.server import Say, ScriptedServer
 
 with ScriptedServer(Say("Reason: It stands ajar.\nAnswer: yes", delay=0.5)) as server:
     with Engine(Settings(base_url=server.url, model="scripted")) as engine:
-        direct = engine.ask(Question("Is it open?", image=Frame(quadrants()), strategy="direct"))
+        for _ in ("warming up", "measured"):
+            direct = engine.ask(Question("Is it open?", image=Frame(quadrants()), strategy="direct"))
         server.calls.clear()
         debate = engine.ask(Question("Is it open?", image=Frame(quadrants()), strategy="debate"))
     ratio = debate.usage.seconds / direct.usage.seconds

@@ -1,9 +1,11 @@
 """What the node itself costs, with raw 1080p streaming at 30 Hz and a model that answers at once."""
 
+import os
 import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,16 +15,19 @@ import rclpy
 from common import report
 
 from insightsee_ros.nodes import loopback
-from support.ros import Robot
+from support.ros import Robot, use_small_segments
 from support.server import ScriptedServer
 
 IDLE_SECONDS, IDLE_PAIRS, REQUESTS = 10, 5, 1000
+# Without these, glibc hands each frame's memory back to the kernel, and a bare subscriber spends three
+# times its real work on page faults. That would flatter the node.
+KEEP_HEAP = {"MALLOC_TRIM_THRESHOLD_": "100000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, env=None):
     command = [sys.executable, Path(__file__).with_name("stream.py"), *arguments]
-    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             time.sleep(4)  # start-up and discovery are not measured
             yield process
@@ -48,11 +53,11 @@ def idle_cpu(camera, node_arguments):
     bare, ours = [], []
     for _ in range(IDLE_PAIRS):
         for results, arguments in ((bare, ("subscriber", node_arguments[1])), (ours, node_arguments)):
-            with running(*arguments) as process:
+            with running(*arguments, env=os.environ | KEEP_HEAP if results is bare else None) as process:
                 results.append(idle(process, camera))
     bare_cpu, our_cpu = (statistics.median(cpu for cpu, _ in results) for results in (bare, ours))
-    received = min(share for _, share in bare + ours)
-    figure = f"{our_cpu / bare_cpu:.2f}x ({our_cpu:.1%} of a core, {bare_cpu:.1%}), at least {received:.1%} received"
+    received = " and ".join(f"{statistics.mean(share for _, share in results):.1%}" for results in (ours, bare))
+    figure = f"{our_cpu / bare_cpu:.2f}x ({our_cpu:.1%} and {bare_cpu:.1%} of a core; {received} received)"
     report("Idle CPU against a bare subscriber", figure, "1.25x, 95% received")
 
 
@@ -75,7 +80,13 @@ def requests(robot, server, node):
 def main():
     loopback.isolate()
     rclpy.init()
-    with ScriptedServer() as server, Robot() as robot, running("camera", robot.namespace) as camera:
+    with (
+        ScriptedServer() as server,
+        Robot() as robot,
+        running("camera", robot.namespace) as camera,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        use_small_segments(Path(folder))
         node_arguments = ("perception", robot.namespace, "-p", f"base_url:={server.url}")
         idle_cpu(camera, node_arguments)
         with running(*node_arguments) as node:

@@ -65,4 +65,5 @@ if __name__ == "__main__":
         perception(["-r", f"__ns:={namespace}", *rest])
     else:
         rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # lets Fast DDS remove its segments
         {"camera": camera, "subscriber": subscriber}[role](rclpy.create_node(role, namespace=namespace))

@@ -51,8 +51,8 @@ def test_a_real_model_answers_with_one_encode_on_a_locked_loopback_server():
         return engine.ask(Question(text, choices, image=sample_picture(), **options))
 
     with Engine(Settings(model="smolvlm-256m", timeout=280)) as engine:
-        debate = asked("What is in the cup?", ["soup", "coffee", "milk"])
-        assert (debate.status, debate.answer, debate.model) == (Status.ANSWERED, "coffee", "smolvlm-256m")
+        debate = asked("What lies on the saucer?", ["a key", "a spoon", "a pen"])
+        assert (debate.status, debate.answer, debate.model) == (Status.ANSWERED, "a spoon", "smolvlm-256m")
         assert {turn.agent for turn in debate.turns} == {"describer", "reasoner_a", "reasoner_b", "decider"}
         assert debate.usage.cached_tokens >= (debate.usage.calls - 1) * 128  # the picture's tokens
         assert asked("Is there a cup?", strategy="vote").answer == "yes"

@@ -18,12 +18,14 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 @pytest.fixture(scope="session")
-def ros():
+def ros(tmp_path_factory):
     import rclpy
 
     from insightsee_ros.nodes import loopback
+    from support.ros import use_small_segments
 
     loopback.isolate()
+    use_small_segments(tmp_path_factory.mktemp("dds"))
     rclpy.init(args=[])
     yield
     rclpy.shutdown()

@@ -1,6 +1,8 @@
 """The real node in a process of its own, and a robot that talks to it over DDS."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,6 +23,13 @@ from support.pictures import quadrants
 from support.processes import until
 
 EXECUTABLE = Path(sys.prefix, "lib", "insightsee_ros", "perception_node")
+
+
+def use_small_segments(folder):
+    """Only a publisher of large frames needs the profile's 64 MB, which a process keeps resident."""
+    profile = Path(os.environ["FASTDDS_DEFAULT_PROFILES_FILE"]).read_text()
+    (folder / "profile.xml").write_text(re.sub(r"(?<=<segment_size>)\d+", "524288", profile))
+    os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(folder / "profile.xml")
 
 
 def image_message(pixels=None, encoding="rgb8"):

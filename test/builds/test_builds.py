@@ -1,0 +1,46 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from support.processes import ROOT
+
+
+def run_python(code, *arguments, **options):
+    return subprocess.check_output([sys.executable, "-c", code, *arguments], text=True, **options)
+
+
+def test_the_package_and_the_command_line_import_nothing_heavy():
+    loaded = run_python("import sys, insightsee_ros.cli.main; print(*sys.modules)").split()
+    assert not {"pydantic", "openai", "cv2", "numpy", "rclpy"} & set(loaded)
+
+
+def test_every_public_name_exists():
+    assert run_python("from insightsee_ros import *; print(Engine.__name__)") == "Engine\n"
+
+
+def test_the_pure_python_wheel_answers_without_ros(tmp_path, server, picture_file):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "build", "install", "log"))
+    build = "from setuptools import build_meta as b; print(b.build_sdist('.'))"
+    pure = os.environ | {"INSIGHTSEE_PURE_PYTHON": "1"}
+    sdist = run_python(build, cwd=source, env=pure).split()[-1]
+    shutil.unpack_archive(source / sdist, tmp_path)
+    unpacked = tmp_path / sdist.removesuffix(".tar.gz")
+    wheel = run_python(build.replace("sdist", "wheel"), cwd=unpacked, env=pure).split()[-1]
+    assert wheel.endswith("py3-none-any.whl")
+    with zipfile.ZipFile(unpacked / wheel) as archive:
+        assert not [name for name in archive.namelist() if name.endswith(".so") or "/msg/" in name]
+        archive.extractall(site)
+
+    ask = "import sys; sys.modules['rclpy'] = None; import insightsee_ros.cli.main as m; print(m.__file__); m.main()"
+    flags = ["--config", "vllm", "--base-url", server.url]
+    shown = run_python(ask, "ask", picture_file, "Is it open?", *flags, cwd=site)
+    assert shown.startswith(str(site))
+    assert "answer      yes" in shown
+
+
+def test_the_documented_parameters_are_the_real_ones():
+    table = subprocess.check_output([sys.executable, ROOT / "scripts" / "parameter_table"], text=True)
+    assert table in (ROOT / "docs" / "parameters.md").read_text()
