@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from insightsee_ros.core.decision import Decision, Turn
-    from insightsee_ros.core.frame import Frame
+    from insightsee_ros.core.frame import Frame, Roi
     from insightsee_ros.core.question import Question
     from insightsee_ros.core.settings import Settings
     from insightsee_ros.core.status import SettingsError, Status
@@ -25,6 +25,7 @@ __all__ = [
     "Engine",
     "Frame",
     "Question",
+    "Roi",
     "Settings",
     "SettingsError",
     "Status",
@@ -37,6 +38,7 @@ _HOMES = {
     "Engine": "engine.engine",
     "Frame": "core.frame",
     "Question": "core.question",
+    "Roi": "core.frame",
     "Settings": "core.settings",
     "SettingsError": "core.status",
     "Status": "core.status",

@@ -42,6 +42,9 @@ uint8 status
 # For people: the cause and the cure, when there is no answer or not the expected one.
 string message
 
+# With STATUS_MODEL_ERROR: the model replied, but not with an answer. False for an outage or a refusal.
+bool unreadable
+
 # The question, as it was asked.
 string question
 

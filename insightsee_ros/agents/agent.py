@@ -10,9 +10,10 @@ from insightsee_ros.agents.stance import Stance
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.core.decision import Role, Step
+from insightsee_ros.core.status import Unreadable
 from insightsee_ros.core.task import LETTERS, Task
-from insightsee_ros.models.chat import Prompt, Reply
-from insightsee_ros.models.errors import ModelError, excerpt
+from insightsee_ros.models.chat import Prompt, Reply, Shown
+from insightsee_ros.models.errors import excerpt
 from insightsee_ros.models.model import Model
 
 Result = TypeVar("Result")
@@ -23,7 +24,7 @@ class Agent:
     role: Role
     model: Model
     task: Task
-    images: tuple[str, ...]
+    images: tuple[Shown, ...]
     templates: Templates
     transcript: Transcript
     temperature: float
@@ -85,7 +86,7 @@ class Agent:
             )
         else:
             cure = "Check that the model takes pictures, and that kind fits the question; or use a stronger model."
-        raise ModelError(
+        raise Unreadable(
             f"The {self.role}'s reply ({self.model.name}) could not be read, twice: {excerpt(reply.text)} {cure}"
         )
 

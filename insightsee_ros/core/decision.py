@@ -4,19 +4,11 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from insightsee_ros.core.frame import Header, Time
+from insightsee_ros.core.frame import Header, Roi, Time
 from insightsee_ros.core.status import Status
 
 Role = Literal["describer", "reasoner_a", "reasoner_b", "decider"]
 Step = Literal["describe", "propose", "challenge", "referee", "decide", "answer"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Roi:
-    x_offset: int = 0
-    y_offset: int = 0
-    width: int = 0
-    height: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +17,7 @@ class View:
     header: Header
     width: int
     height: int
-    roi: Roi = Roi()
+    roi: Roi
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +63,7 @@ class Decision:
     request_id: str
     status: Status
     message: str = ""
+    unreadable: bool = False
     question: str
     kind: str = ""
     answer: str = ""

@@ -34,6 +34,24 @@ class Header:
     frame_id: str = ""
 
 
+@dataclass(frozen=True)
+class Roi:
+    """A rectangle in a picture's own pixels. All zero is the whole picture."""
+
+    x_offset: int = 0
+    y_offset: int = 0
+    width: int = 0
+    height: int = 0
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The bytes of a picture file, not yet decoded."""
+
+    data: bytes
+    header: Header = Header()
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """`pixels` is height x width x 3, uint8, in RGB order. Pass an OpenCV picture as `bgr[..., ::-1]`."""

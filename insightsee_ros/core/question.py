@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 
-from insightsee_ros.core.frame import Frame
+from insightsee_ros.core.frame import Encoded, Frame, Roi
 
-Picture = Frame | str | PathLike[str]
+Picture = Frame | Encoded | str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Question:
     _: KW_ONLY
     image: Picture | None = None
     """A Frame or a picture file, in place of the camera."""
+    images: Sequence[Picture] = ()
+    """Several, after `image`. The agents are told each one's frame_id or file name."""
+    rois: Sequence[Roi] = ()
     kind: str = "auto"
     expect: str | bool | int = ""
     context: str = ""
@@ -33,3 +36,7 @@ class Question:
     max_frame_age: float | None = None
     not_before_ns: int = 0
     settle: float | None = None
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return tuple(self.images) if self.image is None else (self.image, *self.images)

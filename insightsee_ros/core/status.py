@@ -35,5 +35,12 @@ class Failure(Exception):
         self.status = status
 
 
+class Unreadable(Failure):
+    """The model replied, and the reply is no answer."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Status.MODEL_ERROR, message)
+
+
 class SettingsError(ValueError):
     """A setting, or a file or variable that one names, cannot be used."""

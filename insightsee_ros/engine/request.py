@@ -16,16 +16,17 @@ from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.cameras.source import Clock, FrameSource
 from insightsee_ros.core.decision import Decision, Role, Turn, View
-from insightsee_ros.core.frame import Frame, Time
+from insightsee_ros.core.frame import Roi, Time
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.settings import Settings
-from insightsee_ros.core.status import Failure, SettingsError, Status
+from insightsee_ros.core.status import Failure, SettingsError, Status, Unreadable
 from insightsee_ros.core.task import Task
 from insightsee_ros.engine.outcome import concluded
 from insightsee_ros.engine.queue import RequestQueue
 from insightsee_ros.engine.seating import Models, config_id, seat
 from insightsee_ros.engine.stopwatch import Stage, Stopwatch
-from insightsee_ros.engine.subject import CameraSubject, PictureSubject, Subject
+from insightsee_ros.engine.subject import CameraSubject, Decode, PictureSubject, Subject
+from insightsee_ros.evidence.encoding import cropped
 from insightsee_ros.models.roster import Roster
 from insightsee_ros.strategies.catalog import STRATEGIES
 
@@ -84,7 +85,8 @@ class Request:
             self.fail(Failure(Status.MODEL_ERROR, f"Internal error: {error!r}. Please report it, with the log."))
 
     def fail(self, failure: Failure) -> None:
-        self._finish(replace(self._draft, status=failure.status, message=str(failure)))
+        unreadable = isinstance(failure, Unreadable)
+        self._finish(replace(self._draft, status=failure.status, message=str(failure), unreadable=unreadable))
 
     async def _within_deadline(self) -> Decision:
         if self._interruption:
@@ -118,19 +120,23 @@ class Request:
             self._stopwatch.enter(Stage.FRAME)
             decode = await subject.wait()  # the frame that is newest now
             self._stopwatch.enter(Stage.MODEL)
-            frame, panel = await asyncio.to_thread(self._prepare, decode, task, models, settings)
-            view = View(camera=subject.name, header=frame.header, width=frame.width, height=frame.height)
-            self._transcript.header = frame.header
-            self._draft = replace(self._draft, header=frame.header, views=(view,))
+            views, panel = await asyncio.to_thread(self._prepare, decode, task, models, settings)
+            self._transcript.header = views[0].header
+            self._draft = replace(self._draft, header=views[0].header, views=views)
             verdict = await strategy.run(panel, settings)
         return concluded(self._draft, verdict, task, min_confidence=settings.min_confidence)
 
     def _prepare(
-        self, decode: Callable[[], Frame], task: Task, models: Models, settings: Settings
-    ) -> tuple[Frame, Panel]:
+        self, decode: Decode, task: Task, models: Models, settings: Settings
+    ) -> tuple[tuple[View, ...], Panel]:
         """The work on pixels, which would hold up the loop and every other request's deadline."""
-        frame, templates = decode(), self._resources.templates
-        return frame, seat(task, frame, models, settings=settings, templates=templates, transcript=self._transcript)
+        named, templates = decode(), self._resources.templates
+        views, frames = [], []
+        for (name, frame), roi in zip(named, self._question.rois or [Roi()] * len(named), strict=True):
+            views.append(View(camera=name, header=frame.header, width=frame.width, height=frame.height, roi=roi))
+            frames.append(cropped(frame, roi))
+        panel = seat(task, frames, models, settings=settings, templates=templates, transcript=self._transcript)
+        return tuple(views), panel
 
     def _own_settings(self) -> Settings:
         options = {name: value for name in _OPTIONS if (value := getattr(self._question, name)) is not None}
@@ -140,7 +146,10 @@ class Request:
             raise Failure(Status.BAD_REQUEST, str(error)) from error
 
     def _subject(self, settings: Settings) -> Subject:
-        if self._question.image is not None:
+        pictures, rois = len(self._question.pictures), len(self._question.rois)
+        if rois not in (0, pictures or 1):
+            raise Failure(Status.BAD_REQUEST, f"There are {rois} rois. Give one for each picture, or none.")
+        if pictures:
             return PictureSubject(self._question)
         if self._resources.camera is None:
             raise Failure(Status.NO_FRAME, "There is no picture to ask about. Give the Question an image.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from insightsee_ros.agents.panel import Panel
@@ -13,24 +13,30 @@ from insightsee_ros.core.decision import Role
 from insightsee_ros.core.frame import Frame
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.task import Task
-from insightsee_ros.evidence.encoding import data_url
+from insightsee_ros.evidence.encoding import shown
 from insightsee_ros.models.model import Model
 
 Models = Mapping[Role, Model]
 
 
 def seat(
-    task: Task, frame: Frame, models: Models, *, settings: Settings, templates: Templates, transcript: Transcript
+    task: Task,
+    frames: Sequence[Frame],
+    models: Models,
+    *,
+    settings: Settings,
+    templates: Templates,
+    transcript: Transcript,
 ) -> Panel:
     sides = {role: settings.max_image_side or model.image_side for role, model in models.items()}
-    pictures = {side: data_url(frame, max_side=side) for side in set(sides.values())}
+    pictures = {side: shown(frames, max_side=side) for side in set(sides.values())}
 
     def equipped(role: Role) -> dict[str, Any]:
         return {
             "role": role,
             "model": models[role],
             "task": task,
-            "images": (pictures[sides[role]],),
+            "images": pictures[sides[role]],
             "templates": templates,
             "transcript": transcript,
             "temperature": settings.temperature,

@@ -1,16 +1,42 @@
 """A frame as the bytes that a model is sent."""
 
 import base64
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
 
-from insightsee_ros.core.frame import Frame
+from insightsee_ros.core.frame import Frame, Roi
+from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.models.chat import Shown
 
 _JPEG_QUALITY = 90
 
 
-def data_url(frame: Frame, *, max_side: int) -> str:
+def cropped(frame: Frame, roi: Roi) -> Frame:
+    if roi == Roi():
+        return frame
+    right, bottom = roi.x_offset + roi.width, roi.y_offset + roi.height
+    if not (0 <= roi.x_offset < right <= frame.width and 0 <= roi.y_offset < bottom <= frame.height):
+        raise Failure(
+            Status.BAD_REQUEST,
+            f"The region {roi.width}x{roi.height} at ({roi.x_offset}, {roi.y_offset}) is empty or not inside the "
+            f"{frame.width}x{frame.height} picture. Give it in the picture's own pixels, or all zero for the whole.",
+        )
+    return Frame(frame.pixels[roi.y_offset : bottom, roi.x_offset : right], frame.header)
+
+
+def shown(frames: Sequence[Frame], *, max_side: int) -> tuple[Shown, ...]:
+    """Several pictures get captions, so that a question can name them."""
+    pictures = []
+    for number, frame in enumerate(frames, 1):
+        name = f" ({frame.header.frame_id})" if frame.header.frame_id else ""
+        caption = f"Picture {number}{name}:" if len(frames) > 1 else ""
+        pictures.append(Shown(_data_url(frame, max_side=max_side), caption))
+    return tuple(pictures)
+
+
+def _data_url(frame: Frame, *, max_side: int) -> str:
     """A JPEG of the frame, shrunk but never enlarged."""
     scale = min(1.0, max_side / max(frame.width, frame.height))
     width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))

@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 
 
+@dataclass(frozen=True)
+class Shown:
+    data_url: str
+    caption: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
     """`system` and `images` are the same for every call of a question, so a server can cache them."""
 
     system: str = ""
-    images: tuple[str, ...] = ()
-    """Data URLs."""
+    images: tuple[Shown, ...] = ()
     text: str
     prefill: str = ""
     """Words that the reply must begin with."""

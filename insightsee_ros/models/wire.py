@@ -20,7 +20,11 @@ def printable(text: str) -> str:
 
 
 def request_body(model: str, prompt: Prompt) -> dict[str, Any]:
-    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in prompt.images]
+    pictures: list[dict[str, Any]] = []
+    for image in prompt.images:
+        if image.caption:
+            pictures.append({"type": "text", "text": image.caption})
+        pictures.append({"type": "image_url", "image_url": {"url": image.data_url}})
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": prompt.system},
         {"role": "user", "content": [*pictures, {"type": "text", "text": prompt.text}]},

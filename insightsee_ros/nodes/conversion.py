@@ -9,8 +9,8 @@ from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Header as HeaderMessage
 
 from insightsee_ros import msg
-from insightsee_ros.core.decision import Decision, Region, Roi, Turn, Usage, View
-from insightsee_ros.core.frame import Header, Time
+from insightsee_ros.core.decision import Decision, Region, Turn, Usage, View
+from insightsee_ros.core.frame import Encoded, Header, Roi, Time
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.status import Failure, Status
 
@@ -28,7 +28,7 @@ _MESSAGES: dict[type, Any] = {
 _PLAIN = {message: plain for plain, message in _MESSAGES.items()}
 _CODES = {status: getattr(msg.Decision, f"STATUS_{status.name}") for status in Status}
 _STATUSES = {code: status for status, code in _CODES.items()}
-_NOT_SUPPORTED = ("cameras", "same_frames_as", "rois", "images", "extras")
+_NOT_SUPPORTED = ("cameras", "same_frames_as", "extras")
 
 
 def to_message(value: Any) -> Any:
@@ -60,6 +60,8 @@ def question_of(request: Any) -> Question:
     return Question(
         request.question,
         tuple(request.choices),
+        images=tuple(Encoded(bytes(image.data), from_message(image.header)) for image in options.images),
+        rois=from_message(options.rois),
         kind=options.kind,
         expect=options.expect,
         context=options.context,

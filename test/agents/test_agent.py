@@ -14,6 +14,7 @@ def test_an_unreadable_reply_is_asked_again_once(ask, server):
 def test_a_second_unreadable_reply_is_a_model_error(ask, server, reply):
     decision = ask(reply)
     assert (decision.status, decision.answer, decision.best_guess) == (Status.MODEL_ERROR, "", "")
+    assert decision.unreadable
     assert len(server.calls) == 2
 
 

@@ -1,9 +1,11 @@
 import asyncio
 import json
 
+import numpy as np
 import pytest
 
-from insightsee_ros import Question, Status
+from insightsee_ros import Question, Roi, Status
+from support.pictures import GREEN
 from support.processes import until
 from support.server import DRIP, HANG, Say, by_speaker, in_order
 
@@ -76,6 +78,7 @@ def test_closing_ends_open_and_later_requests_as_inactive(make_engine, question,
         ({"timeout": -5}, Status.BAD_REQUEST, "timeout is -5"),
         ({"min_confidence": 70}, Status.BAD_REQUEST, "from 0 to 1"),
         ({"settle": 1}, Status.BAD_REQUEST, "choose a camera frame"),
+        ({"rois": [Roi(), Roi()]}, Status.BAD_REQUEST, "2 rois"),
         ({"image": None}, Status.NO_FRAME, "Give the Question an image"),
         ({"image": "missing.jpg"}, Status.BAD_FRAME, "missing.jpg"),
     ],
@@ -107,3 +110,20 @@ def test_config_id_changes_with_what_shapes_an_answer_only(ask):
     assert config_id() == config_id(timeout=5, seed=3, min_confidence=0.1, input_price=1)
     shaping = [{}, {"model": "other"}, {"temperature": 1}, {"max_image_side": 64}, {"answer_tokens": 9}]
     assert len({config_id(**settings) for settings in shaping}) == len(shaping)
+
+
+def test_nothing_outside_a_region_is_sent(ask, server):
+    decision = ask("yes", rois=[Roi(32, 0, 32, 24)])
+    np.testing.assert_allclose(server.calls[0].pixels, np.full((24, 32, 3), GREEN), atol=4)
+    assert (decision.views[0].width, decision.views[0].roi) == (64, Roi(32, 0, 32, 24))
+
+
+def test_several_pictures_are_named_to_the_agents(ask, server, picture_file):
+    decision = ask("yes", images=[picture_file])
+    assert [part.get("text") for part in server.calls[0].parts[:4]] == [
+        "Picture 1:",
+        None,
+        "Picture 2 (hall.png):",
+        None,
+    ]
+    assert [view.camera for view in decision.views] == ["image", "hall.png"]
