@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Shared memory only, for the demo, the tests and the benchmarks: nothing leaves this machine. -->
+<!-- Shared memory, for the demo, the tests and the benchmarks. ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST adds UDP,
+     which sends to 127.0.0.1 but listens on every interface. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -4,8 +4,9 @@
   <arg name="namespace" default="/" description="The node's namespace"/>
   <arg name="use_sim_time" default="false" description="Follow /clock, for a simulator or a bag"/>
 
-  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen">
-    <param from="$(var config)"/>
+  <!-- <param from> skips a missing file with a warning, and the node would start on its defaults. -->
+  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen"
+        ros_args="--params-file $(var config)">
     <param name="use_sim_time" value="$(var use_sim_time)"/>
     <remap from="image" to="$(var image)"/>
   </node>

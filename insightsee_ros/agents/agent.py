@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
+from insightsee_ros.agents.hedges import shows_failure
 from insightsee_ros.agents.odds import odds
-from insightsee_ros.agents.reading import read
+from insightsee_ros.agents.reading import CANNOT_TELL, overrules, read
 from insightsee_ros.agents.stance import Stance
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.core.decision import Role, Step
 from insightsee_ros.core.status import Unreadable
-from insightsee_ros.core.task import LETTERS, Task
+from insightsee_ros.core.task import Task
 from insightsee_ros.models.chat import Prompt, Reply, Shown
 from insightsee_ros.models.errors import excerpt
 from insightsee_ros.models.model import Model
@@ -46,7 +47,8 @@ class Agent:
             prefill = self._render("opening", **values) if self.model.takes_prefill else ""
             reason = await self._prose(replace(self._prompt(step, slot.reason_tokens, **values), prefill=prefill))
             stance, said = await self._stance(self._prompt("stance", slot.answer_tokens, reason=reason, **values))
-            stance = replace(stance, reason=reason)
+            doubted = overrules(reason, stance.answer, self.task)
+            stance = Stance(self.role, CANNOT_TELL, reason) if doubted else replace(stance, reason=reason)
         self.transcript.add(self.role, step, stance.reason or said, stance)
         return stance
 
@@ -66,7 +68,8 @@ class Agent:
     async def _prose(self, prompt: Prompt) -> str:
         def reader(reply: Reply) -> str | None:
             whole_sentences = reply.text[: reply.text.rfind(". ") + 1] if reply.cut_off else ""
-            return (whole_sentences or reply.text) if any(map(str.isalnum, reply.text)) else None
+            usable = any(map(str.isalnum, reply.text)) and not shows_failure(reply.text)
+            return (whole_sentences or reply.text) if usable else None
 
         return await self._ask(prompt, reader, self.task)
 
@@ -106,7 +109,7 @@ class Agent:
             "question": task.question,
             "kind": task.kind.value,
             "candidates": task.candidates,
-            "choices": list(zip(LETTERS, task.candidates, strict=False)) if task.kind == "choice" else [],
+            "choices": list(task.lettered.items()),
             "context": task.context,
             "role": self.role,
             "together": self.model.together,

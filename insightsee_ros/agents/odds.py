@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from insightsee_ros.agents.reading import CANNOT_TELL, read
-from insightsee_ros.core.kind import Kind
-from insightsee_ros.core.task import LETTERS, Task
+from insightsee_ros.core.task import Task
 from insightsee_ros.models.chat import Token
 
 
@@ -33,15 +32,11 @@ def _after_thinking(tokens: Sequence[Token]) -> Sequence[Token]:
 
 
 def _among_candidates(answer: str, token: Token, task: Task) -> dict[str, float]:
-    spellings = LETTERS.lower() if task.kind is Kind.CHOICE else task.candidates
-    by_spelling = dict(zip(spellings, task.candidates, strict=False))
+    """They are not scaled up to 1: what is missing may have gone to "cannot tell"."""
+    by_spelling = {spelling.lower(): c for spelling, c in (task.lettered or {c: c for c in task.candidates}).items()}
     mass = dict.fromkeys(task.candidates, 0.0)
     for text, probability in (dict(token.rivals) | {token.text: token.probability}).items():
         if candidate := by_spelling.get(text.strip(" \n\"'*([.,)").lower()):
             mass[candidate] += probability
-    if not mass[answer]:
-        return {}
-    if not token.rivals:  # with nothing to compare, scaling would make any answer certain
-        return {answer: mass[answer]}
-    total = sum(mass.values())
-    return {candidate: share / total for candidate, share in mass.items()}
+    total = max(1.0, sum(mass.values()))  # rounding can take it just over
+    return {candidate: share / total for candidate, share in mass.items()} if mass[answer] else {}

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from insightsee_ros.core.task import LETTERS, normalise
+from insightsee_ros.core.task import normalise
 
 
 class Found(NamedTuple):
@@ -21,7 +21,7 @@ def first_sentence(text: str) -> str:
 _YES_NO = r"(yes|no|true|false)"
 # "No one is there" and "no idea" begin with the word and do not give the answer.
 _LEADING_YES_NO = re.compile(
-    rf"(?i)\W*{_YES_NO}(?=[ \t]*(?:$|[\n.,;:!\"'(\u2013\u2014]|- )| (?:the|it|there|they|this|i|because)\b)"
+    rf"(?i)\W*{_YES_NO}(?=[ \t]*(?:$|[\n.,;:!\"'(\u2013\u2014]|- )| (?:the|it|there|they|this|that|he|she|i|because)\b)"
 )
 _CLOSING_YES_NO = re.compile(rf"(?i)(?:[.!:\n]|\b(?:so|therefore),?)\s+{_YES_NO}[\s.!]*$")
 _BOTH = re.compile(r"(?i)\b(?:yes\W+(?:(?:or|and)\W+)?no|no\W+(?:(?:or|and)\W+)?yes)\b(?! \w)")
@@ -41,11 +41,14 @@ _LEADING_LETTER = re.compile(
     r"(?=[ \t]*(?:$|[\n,:)\]\"(\u2013\u2014]|\.(?!\w)|- )| +(?:because|is (?:the )?(?:correct|right|best))\b)"
 )
 _MARKED_LETTER = re.compile(r"\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|^([A-Z])[.)](?: |$)", re.MULTILINE)
-_NEGATION = re.compile(r"(?i)\b(?:not|no|neither|nor|never|without|cannot|incorrect|wrong)\b|n't\b")
+_LISTED_LETTER = re.compile(r"^\W*([A-Z])[.)] ", re.MULTILINE)
+_NEGATION = re.compile(r"(?i)\b(?:not|no|neither|nor|never|without|cannot|incorrect|wrong|unlikely)\b|n't\b")
 
 
-def find_choice(text: str, choices: tuple[str, ...]) -> Found | None:
-    by_letter = dict(zip(LETTERS, choices, strict=False))
+def find_choice(text: str, by_letter: dict[str, str], *, question: str) -> Found | None:
+    choices = tuple(by_letter.values())
+    if len(set(_LISTED_LETTER.findall(text))) > 1:
+        return None  # it goes through the choices one by one
     if (leading := _LEADING_LETTER.match(text)) and (choice := by_letter.get(leading[1].upper())):
         rest = first_sentence(text[leading.end() :].lstrip(".:)] "))
         if re.match(r"[\s,/]*(?:(?:or|and) +|[,/] *)\(?[A-Z]\b(?! [a-z])", rest):
@@ -62,7 +65,7 @@ def find_choice(text: str, choices: tuple[str, ...]) -> Found | None:
     if marked:
         sentence = re.split(r"[.!?\n]", text[: marked[0].start])[-1] + first_sentence(text[marked[0].start :])
         return None if _denies(sentence, marked[0].answer) else _unanimous(marked)
-    return _named_choice(text, choices)
+    return _named_choice(text, choices, question)
 
 
 def _equal_choices(text: str, choices: tuple[str, ...]) -> list[str]:
@@ -73,18 +76,25 @@ def _denies(sentence: str, choice: str) -> bool:
     return bool(_NEGATION.search(sentence.lower().replace(normalise(choice), "")))
 
 
-def _named_choice(text: str, choices: tuple[str, ...]) -> Found | None:
+def _in_passing(words: str, choice: str) -> bool:
+    """As the cup is in "the thing next to the cup is a straw"."""
+    place = r" (?:to|of|on|in|by|at|near|with|from|behind|beside|under|above|below|than) (?:an? |the )?"
+    return bool(re.search(rf"{place}{re.escape(choice)} (?:.* )?(?:is|are) ", words))
+
+
+def _named_choice(text: str, choices: tuple[str, ...], question: str) -> Found | None:
     """The one choice that the first sentence names, and does not deny."""
     by_meaning = {normalise(choice): choice for choice in choices}
     if {"yes", "no"} <= by_meaning.keys():
         found = find_yes_no(text)
     elif all(meaning.isdecimal() for meaning in by_meaning):
-        found = find_count(text)
+        found = find_count(text, question=question)
     else:
         words = f" {normalise(first_sentence(text))} "
         named = [meaning for meaning in by_meaning if f" {meaning} " in words and len(meaning) > 1]
         longest = [one for one in named if not any(f" {one} " in f" {other} " for other in named if other != one)]
-        found = Found(longest[0], 0, 0) if len(longest) == 1 and not _denies(words, longest[0]) else None
+        given = len(longest) == 1 and not _denies(words, longest[0]) and not _in_passing(words, longest[0])
+        found = Found(longest[0], 0, 0) if given else None
     return Found(by_meaning[found.answer], 0, 0) if found and found.answer in by_meaning else None
 
 
@@ -101,18 +111,29 @@ NUMBER_WORDS = (
 _NUMBER = re.compile(
     r"(?i)(?<![\w.-])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,9}"
     rf"|(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(NUMBER_WORDS)}"
-    r"|(?:(?<=are )|(?<=is )|(?<=see ))no(?: one\b)?(?= (?!way|image|picture)\w)|no one)(?![\w%]|-[a-z])"
+    r"|no one|no(?= (?P<thing>\w+)))(?![\w%]|-[a-z])"
 )
+_TOTAL = re.compile(r"(?i)\b(?:total|altogether)\b")
 _INEXACT = re.compile(
-    r"(?i)\b(?:at (?:least|most)|(?:more|fewer|less) than|or (?:more|fewer)|hundreds?|thousands?|dozens?|error)\b"
-    r"|\b(?:not|over|under|up to) +(?:[0-9]|one\b)|[0-9](?:\+|\.[0-9]|-[0-9])"
+    r"(?i)\b(?:at (?:least|most)|(?:more|fewer|less) than|or (?:more|fewer)|hundreds?|thousands?|dozens?|error"
+    r"|several|many|a few|of (?:whom|which))\b|\b(?:not|over|under|up to) +(?:[0-9]|one\b)|[0-9](?:\+|\.[0-9]|-[0-9])"
 )
 
 
-def find_count(text: str) -> Found | None:
-    sentence = first_sentence(text)
-    found = [Found(str(_value(match[0].lower())), *match.span()) for match in _NUMBER.finditer(sentence)]
-    return None if _INEXACT.search(sentence) else _unanimous(found)
+def find_count(text: str, *, question: str) -> Found | None:
+    """A stated total; else a number that stands alone at the start; else the only number."""
+    sentences = [match for match in re.finditer(r"(?:[^.!?\n]|\.(?=\w))+", text) if match[0].strip()]
+    start, end = 0, len(text)
+    if totals := [sentence for sentence in sentences if _TOTAL.search(sentence[0])]:
+        start, end = totals[-1].span()
+    elif sentences and _NUMBER.fullmatch(sentences[0][0].strip(' "')) and not re.search(r"\n\W*2[.)] ", text):
+        start, end = sentences[0].span()
+    found = [
+        Found(str(_value(match[0].lower())), *match.span())
+        for match in _NUMBER.finditer(text, start, end)
+        if not match["thing"] or match["thing"].lower().rstrip("s") in question.lower()  # "no cups", not "no way"
+    ]
+    return None if _INEXACT.search(text, start, end) else _unanimous(found)
 
 
 def _value(number: str) -> int:

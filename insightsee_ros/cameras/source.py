@@ -57,16 +57,15 @@ class FrameSource:
     def put(self, header: Header, pixels: Callable[[], Pixels]) -> None:
         self._newest = Capture(self.topic, header, pixels, self.clock(), time.monotonic())
 
-    async def wait(self, *, max_age: float, not_before_ns: int, patience: float) -> Capture:
-        """The newest frame, once one is usable. `patience` counts from when `not_before_ns` has come."""
+    async def wait(self, *, max_age: float, not_before_ns: int, patience: float) -> None:
+        """Until the newest frame is usable. `patience` counts from when `not_before_ns` has come."""
         give_up = time.monotonic() + patience
-        while not (capture := self._usable(max_age, not_before_ns)):
+        while not self.usable(max_age, not_before_ns):
             if self.clock() < not_before_ns:
                 give_up = time.monotonic() + patience + _POLL_SECONDS
             elif time.monotonic() >= give_up:
                 raise self.failure(max_age=max_age, not_before_ns=not_before_ns)
             await anyio.sleep(_POLL_SECONDS)
-        return capture
 
     def failure(self, *, max_age: float, not_before_ns: int) -> Failure:
         """Why there is no usable frame."""
@@ -75,7 +74,7 @@ class FrameSource:
         objection = self._objection(capture, max_age, not_before_ns) or "a fresh frame came too late. Ask again."
         return Failure(Status.STALE_FRAME, f"{self.topic}: {objection.format(silence=self._explain_silence())}")
 
-    def _usable(self, max_age: float, not_before_ns: int) -> Capture | None:
+    def usable(self, max_age: float, not_before_ns: int) -> Capture | None:
         capture = self._newest
         return capture if capture and not self._objection(capture, max_age, not_before_ns) else None
 

@@ -53,7 +53,12 @@ def settings_from(*, config: str | None, assignments: tuple[str, ...], **flags: 
     changes |= {name: value for name, value in flags.items() if value is not None}
     configured = load_settings(config) if config else Settings()
     if configured.base_url and changes.get("base_url", configured.base_url).rstrip("/") != configured.base_url:
-        changes = {"api_key_env": ""} | changes  # the configuration's key is for the configuration's host
+        # The configuration's keys are for its own server: those of the slots that follow base_url too.
+        given = configured.given()
+        keys = [name for name in given if name.endswith("api_key_env")]
+        changes = {
+            n: "" for n in keys if n == "api_key_env" or n.replace("api_key_env", "base_url") not in given
+        } | changes
     if "timeout" not in configured.given():
         changes = {"timeout": _PATIENT_TIMEOUT} | changes
     return configured.changed(changes)

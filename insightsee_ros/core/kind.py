@@ -14,19 +14,22 @@ class Kind(str, Enum):
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|shall|may|might|must)"
 _SETTING = r"(?:(?:in|on|at|from|inside|among|based on|looking at|according to|given)\b[^,]*, )?"
 _YES_NO = re.compile(rf"{_SETTING}(?:{_AUXILIARY}(?:n't)?|can't|won't) \w")
-_COUNT = re.compile(rf"{_SETTING}(?:how many|count (?:the|all|how many)|what is the (?:total )?number of) \w")
+_COUNT = re.compile(
+    rf"{_SETTING}(?:how many|count (?:the|all|how many)|what is the (?:total )?number of(?! th(?:e|is|at)\b| my\b)) \w"
+)
 _SAYS_YES_NO = re.compile(r"(?:(?:please )?(?:answer|reply|respond|return|say)\b.*)?\byes(?: or |/)no\b[^,]*$")
 _SAYS_NUMBER = re.compile(r"(?:please )?(?:answer|reply|respond|return|give)\b.*\b(?:number|integer)\b")
 # Requests and commands that only begin like a yes/no question.
 _REQUEST = re.compile(
-    r"(?:can|could|will|would) you (?!see\b|spot\b)|do you know\b|do not\b|don't (?!i|we|you|they)|have a\b"
+    r"(?:can|could|will|would) you (?!(?:see|spot) (?!wh|how\b))"
+    r"|do you know\b|do not\b|don't (?!i|we|you|they)|have a\b"
     r"|(?:can|could|may) (?:i|we) (?:have|get|know|ask)\b"
 )
 _WANTS_MORE = re.compile(
     r"^(?:please )?(?:describe|explain|list|name|read|tell|give|answer|reply|respond|return|what|which|why|how)\b"
     r"|\bif (?:so|yes|not)\b|(?:\band|\bor|,) (?:what|which|where|why|who|how|describe|explain|list|name)\b"
 )
-_ALTERNATIVES = re.compile(r"\bor\b(?! (?:not|more|fewer|less)\b)")
+_ALTERNATIVES = re.compile(r"\bor\b(?! (?:not|more|fewer|less)\b)|[a-z]/[a-z]|, \w+, \w+\??$")
 
 
 def infer_kind(question: str) -> Kind:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.slot import Slot
@@ -38,6 +38,15 @@ class AnswerSettings(Section):
     """Pixels. A larger picture is shrunk before it is sent. 0: 512 for SmolVLM, otherwise 1024."""
     min_confidence: float = Field(default=0.0, ge=0, le=1)
     """When positive, an answer with a lower or an unknown confidence is `unsure`."""
+    calibration: str = ""
+    """Must be empty: this version applies no calibration."""
+
+    @field_validator("calibration")
+    @classmethod
+    def _no_calibration(cls, path: str) -> str:
+        if path:
+            raise ValueError("is not supported by this version. Leave it empty.")
+        return path
 
 
 class LoadSettings(Section):

@@ -46,6 +46,14 @@ class Task:
         candidates = ("yes", "no") if kind is Kind.YES_NO else choices
         return cls(text, kind, candidates, context, _checked_expect(question, kind, candidates))
 
+    @property
+    def lettered(self) -> dict[str, str]:
+        """The choices by letter. A choice that is itself a letter, such as bay "C", gets that very one."""
+        own = {choice.strip().upper(): choice for choice in self.candidates if choice.strip().upper() in set(LETTERS)}
+        letter_of, spare = {choice: letter for letter, choice in own.items()}, (c for c in LETTERS if c not in own)
+        choices = self.candidates if self.kind is Kind.CHOICE else ()
+        return {letter_of.get(choice) or next(spare): choice for choice in choices}
+
     def rotated(self, steps: int) -> Task:
         return replace(self, candidates=self.candidates[steps:] + self.candidates[:steps])
 

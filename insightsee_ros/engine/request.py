@@ -115,15 +115,20 @@ class Request:
         names = " + ".join(dict.fromkeys(model.name for model in speaking.values()))
         self._draft = replace(self._draft, model=names, config_id=config_id(speaking, settings, resources.templates))
 
-        self._stopwatch.enter(Stage.QUEUE)
-        async with resources.queue.at_the_models:
-            self._stopwatch.enter(Stage.FRAME)
-            decode = await subject.wait()  # the frame that is newest now
-            self._stopwatch.enter(Stage.MODEL)
-            views, panel = await asyncio.to_thread(self._prepare, decode, task, models, settings)
-            self._transcript.header = views[0].header
-            self._draft = replace(self._draft, header=views[0].header, views=views)
-            verdict = await strategy.run(panel, settings)
+        while True:
+            self._stopwatch.enter(Stage.QUEUE)
+            async with resources.queue.at_the_models:
+                if decode := subject.newest():
+                    return await self._judge(decode, task, models, settings)
+            self._stopwatch.enter(Stage.FRAME)  # it went stale in the queue
+            await subject.wait()
+
+    async def _judge(self, decode: Decode, task: Task, models: Models, settings: Settings) -> Decision:
+        self._stopwatch.enter(Stage.MODEL)
+        views, panel = await asyncio.to_thread(self._prepare, decode, task, models, settings)
+        self._transcript.header = views[0].header
+        self._draft = replace(self._draft, header=views[0].header, views=views)
+        verdict = await STRATEGIES[settings.strategy].run(panel, settings)
         return concluded(self._draft, verdict, task, min_confidence=settings.min_confidence)
 
     def _prepare(

@@ -25,11 +25,14 @@ class CameraSubject:
                 raise Failure(Status.BAD_REQUEST, f"settle is {settle}, but must be from 0 to {_MAX_SETTLE} seconds.")
             self._not_before_ns = max(self._not_before_ns, asked_ns + round(settle * SECOND))
 
-    async def wait(self) -> Decode:
-        """What decodes the frame, once there is a usable one."""
+    async def wait(self) -> None:
         max_age, patience = self._settings.max_frame_age, self._settings.frame_wait
-        capture = await self._camera.wait(max_age=max_age, not_before_ns=self._not_before_ns, patience=patience)
-        return lambda: [("default", capture.decode(allow_blank=self._settings.allow_blank_frames))]
+        await self._camera.wait(max_age=max_age, not_before_ns=self._not_before_ns, patience=patience)
+
+    def newest(self) -> Decode | None:
+        if capture := self._camera.usable(self._settings.max_frame_age, self._not_before_ns):
+            return lambda: [("default", capture.decode(allow_blank=self._settings.allow_blank_frames))]
+        return None
 
     def failure(self) -> Failure:
         """For a deadline that passed in `wait`."""
@@ -45,7 +48,10 @@ class PictureSubject:
         if (count := len(self._pictures)) > _MAX_PICTURES:
             raise Failure(Status.BAD_REQUEST, f"The question has {count} images. Send at most {_MAX_PICTURES}.")
 
-    async def wait(self) -> Decode:
+    async def wait(self) -> None:
+        """They are here already."""
+
+    def newest(self) -> Decode:
         return lambda: [(frame.header.frame_id or "image", frame) for frame in map(_decoded, self._pictures)]
 
 

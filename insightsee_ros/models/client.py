@@ -1,6 +1,7 @@
 """The one way to a model server: single attempts, every fault a ModelError, no key in any message."""
 
 import ipaddress
+import re
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -85,7 +86,11 @@ class Client:
         try:
             return shape.model_validate(response.json())
         except (ValueError, RecursionError):
-            said = errors.excerpt(self._shown(response))
+            body = self._shown(response)
+            if wrapped := re.search(r'"code":\s*([45][0-9][0-9])\b', body):  # gateways send their errors as a 200
+                code, headers = int(wrapped[1]), response.headers
+                raise errors.from_status(code, headers, body, server=self._server, key_env=self._key_env) from None
+            said = errors.excerpt(body)
             message = f"{self._server} sent no API reply, but {said} Check base_url, which usually ends in /v1."
             raise ModelError(message, passing=True) from None
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from insightsee_ros.models.chat import Prompt, Reply, Token, TokenCount
+from insightsee_ros.models.errors import ModelError
 
 _TOP_LOGPROBS = 10
 # Some templates open the block in the prompt, and a reply that is cut off never closes it.
@@ -98,11 +99,15 @@ class Completion(BaseModel):
 
     def reply(self) -> Reply:
         choice = self.choices[0]
+        if choice.finish_reason == "content_filter":
+            raise ModelError(
+                "The server's content filter blocked the reply. Reword the question, or use another model."
+            )
         content = choice.message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
         return Reply(
             text=printable(_THINKING.sub("", text)).strip(),
-            cut_off=choice.finish_reason in ("length", "content_filter"),
+            cut_off=choice.finish_reason == "length",
             tokens=tuple(_token(entry) for entry in choice.logprobs.content) if choice.logprobs else (),
             count=_count(self.usage) if self.usage else None,
         )

@@ -1,5 +1,6 @@
 """The `perception_node` executable."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,9 @@ def main() -> None:
     finally:
         node.destroy_node()
         rclpy.shutdown()
+    del node, executor
+    gc.collect()  # Fast DDS removes its shared memory when the last handle goes
+    os._exit(0)  # Python's own exit would wait for any name lookup that still hangs
 
 
 def _on_signal(action: Callable[[], None] | None) -> None:

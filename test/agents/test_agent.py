@@ -37,8 +37,8 @@ def test_logprobs_are_read_at_the_answer_not_at_the_first_token(ask):
     tokens = [("Answer", {"Answer": 0.6, "A": 0.4}), (":", {}), (" B", {" B": 0.5, "B": 0.1, " A": 0.2, " The": 0.2})]
     decision = ask(Say("Answer: B", tokens), "Which?", ["fork", "spoon", "knife"])
     assert (decision.answer, decision.choice, decision.candidates) == ("spoon", 1, ("fork", "spoon", "knife"))
-    assert decision.probabilities == pytest.approx((0.25, 0.75, 0))
-    assert decision.confidence == pytest.approx(0.75)
+    assert decision.probabilities == pytest.approx((0.2, 0.6, 0))
+    assert decision.confidence == pytest.approx(0.6)
 
 
 def test_a_counts_confidence_covers_all_its_digits(ask):
@@ -80,3 +80,20 @@ def test_users_and_models_words_are_never_run_as_templates(ask, server):
     script = by_speaker(describer="{{ 6 * 7 }}", reasoner_a="yes", reasoner_b="yes", decider="yes")
     ask(script, "Is {{ 7 * 7 }} shown?", strategy="debate", context="{% raw %}")
     assert all(words in server.calls[-1].text for words in ("{{ 6 * 7 }}", "{{ 7 * 7 }}", "{% raw %}"))
+
+
+def test_odds_that_went_to_doubt_are_not_given_to_the_answer(ask):
+    assert ask(Say("No", [("No", {"No": 0.3, "Cannot": 0.29, "I": 0.25, "Yes": 0.001})])).confidence == pytest.approx(
+        0.3
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "status"), [("No image was provided.", "model_error"), ("Too dark to tell.", "unsure")]
+)
+def test_a_stance_does_not_stand_on_a_reason_that_shows_failure_or_doubt(ask, words, status):
+    def script(call):
+        return "No." if call.speaker == "stance" else words
+
+    decision = ask(script, strategy="debate", settings={"reply_style": "separate"})
+    assert (decision.status, decision.answer) == (status, "")

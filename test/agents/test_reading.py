@@ -7,8 +7,9 @@ from insightsee_ros.core.task import Task
 TASKS = {
     "yes_no": Task.of(Question("Is the door open?")),
     "choice": Task.of(Question("What is it?", ["a fork", "a spoon", "a large spoon", "None"])),
-    "numbers": Task.of(Question("How many?", ["3", "0", "2"])),
+    "numbers": Task.of(Question("How many cups?", ["3", "0", "2"])),
     "words": Task.of(Question("Is it open?", ["Yes", "No", "Cannot tell"])),
+    "bays": Task.of(Question("Which bay?", ["C", "A", "the dock"])),
     "count": Task.of(Question("How many cups are there?")),
     "text": Task.of(Question("What is it?")),
 }
@@ -17,13 +18,20 @@ REPLIES = {
     "yes_no": {
         "yes": ["Yes", "**YES**.", "Yes, there is no obstacle.", "Reason: No gap is hidden.\nAnswer: yes", "True",
                 '{"reason": "no cart", "answer": "yes"}', "It stands ajar. So, yes.", "The answer is yes.",
-                "Yes, although I cannot tell how wide.", "Answer: no\nOn second thought...\nFinal answer: yes"],
-        "no": ["No.", "no it is shut", "No, I can't see any gap.", "Answer: No\nReason: it is shut", "No, no one is."],
+                "Yes, although I cannot tell how wide.", "Answer: no\nOn second thought...\nFinal answer: yes",
+                "Yes he is.", "Yes. This answer is based on the gap.", "<answer>yes</answer>", "\\boxed{yes}",
+                "**Answer**\nYes", "Answer: yes\nReason: I reject the other answer: no, a leg shows.",
+                "Reason: Reasoner B cannot be sure. Answer: yes", "Hard to say, but light falls in.\nAnswer: yes"],
+        "no": ["No.", "no it is shut", "No, I can't see any gap.", "Answer: No\nReason: it is shut", "No, no one is.",
+               "No, I cannot make out any gap.", "No, the way is not clear."],
         CANNOT_TELL: ["I cannot tell.", "No idea", "Not sure.", "Unclear", "No, I can't tell from this picture.",
-                      "Reason: it is dark.\nAnswer: cannot tell", "It is impossible to say whether it is open."],
+                      "Reason: it is dark.\nAnswer: cannot tell", "It is impossible to say whether it is open.",
+                      "Reason: I cannot tell, it is dark.\nAnswer: no", "I can't tell if it is, so the answer is no.",
+                      "No, the image is too dark to tell.", "No, there is no way to tell.", "No, difficult to say."],
         UNREADABLE: ["", "Nothing.", "No one is there", "Yes and no.", "yes/no", "Yes. No.", "The door.", "Yesterday",
                      "No image was provided.", "No, I cannot see the image.", "Sorry, I can't help with that.",
-                     "Reason: there is no gap.", "Answer: <your answer>"],
+                     "Reason: there is no gap.", "Answer: <your answer>", "No, I'm a text-only model.",
+                     "No, I don't have access to the image.", "No, I cannot see any image in your message."],
     },
     "choice": {
         "a fork": ["A", "a", "(A)", "A. a fork", "A) Fork", "fork", "Answer: A"],
@@ -33,27 +41,35 @@ REPLIES = {
         "None": ["None", "D"],
         CANNOT_TELL: ["I can't tell."],
         UNREADABLE: ["E", "A or B", "A, B", "(A) or (B)", "It is not a spoon.", "It is not (A).", "A. a spoon",
-                     "A fork or a spoon", "A knife.", "I think so"],
+                     "A fork or a spoon", "A knife.", "I think so", "A. a fork - no\nB. a spoon - yes",
+                     "Option A is unlikely; it is a spoon.", "The thing next to the fork is a straw."],
     },
     "numbers": {"3": ["3", "A", "There are three."], "0": ["(B) 0", "There are no cups."], UNREADABLE: ["4", "2 or 3"]},
     "words": {"Yes": ["Yes, it is open."], "No": ["B", "no"], "Cannot tell": ["C. Cannot tell", "cannot tell"]},
+    "bays": {"C": ["C"], "A": ["Answer: A"], "the dock": ["B"]},
     "count": {
-        "3": ["3", "Three.", "There are 3 cups. 2 are red.", "Reason: 1 left, 2 right.\nAnswer: 3"],
+        "3": ["3", "Three.", "3. Two are red.", "1. A mug\n2. A cup\n3. A cup\nTotal: 3",
+              "There are two on the left. One is on the right. So 3 in total.", "Reason: 1 left, 2 right.\nAnswer: 3"],
         "0": ["0.", "None", "There are no cups.", "No one"],
         "21": ["twenty-one"],
         "1200": ["1,200"],
-        CANNOT_TELL: ["I cannot determine the number.", "I can't tell, maybe 3"],
-        UNREADABLE: ["3 or 4", "3-4", "at least 3", "2.5", "-1", "Several", "No.", "two hundred", "Error 500"],
+        CANNOT_TELL: ["I cannot determine the number.", "I can't tell, maybe 3", "There is no clear view."],
+        UNREADABLE: ["3 or 4", "3-4", "at least 3", "2.5", "-1", "Several", "No.", "two hundred", "Error 500",
+                     "I see a few, but none clearly.", "There are several people, one of whom is seated.",
+                     "There is no shelf.", "1. A mug\n2. A cup", "Two are left. Three are right."],
     },
     "text": {
         "A spoon": ["A spoon.", '"A spoon"', "Reason: it shines.\n**Answer:** A spoon", '{"answer": "A spoon"}'],
         "yes": ["Yes."],
+        "EXIT": ["Answer: EXIT\n\nLet me know if you need more."],
         "10000000000": ["10000000000"],
         "A mug, but I cannot tell the brand": ["A mug, but I cannot tell the brand."],
         "It is red. It is round.": ["It is red. It is round."],
         "勺子": ["勺子"],
-        CANNOT_TELL: ["I don't know.", "Unknown", "Answer: cannot tell"],
-        UNREADABLE: ["", "...", "the " * 20, "\ufffd\ufffda", "<|im_start|>", "Reason: it shines.", "I can't assist."],
+        CANNOT_TELL: ["I don't know.", "Unknown", "Answer: cannot tell", "I'm unable to read the label.",
+                      "I'm sorry, but I cannot tell from this picture.", "Reason: I cannot tell.\nAnswer: a spoon"],
+        UNREADABLE: ["", "...", "the " * 20, "\ufffd\ufffda", "<|im_start|>", "Reason: it shines.", "I can't assist.",
+                     "I don't see an image in your message. Please upload it."],
     },
 }  # fmt: skip
 
@@ -69,7 +85,13 @@ def test_a_reply_is_read_and_never_guessed(task, reply, answer):
 
 @pytest.mark.parametrize(
     ("task", "reply", "answer"),
-    [("count", "Answer: 1", None), ("yes_no", "No", None), ("text", "A big.", None), ("yes_no", "Yes, the do", "yes")],
+    [
+        ("count", "Answer: 1", None),
+        ("yes_no", "No", None),
+        ("text", "A big.", None),
+        ("yes_no", "At first glance the answer is no. But wait, behind the cart is a le", None),
+        ("yes_no", "Yes, the do", "yes"),
+    ],
 )
 def test_a_reply_that_was_cut_off_counts_only_if_its_answer_is_whole(task, reply, answer):
     reading = read(reply, TASKS[task], cut_off=True)

@@ -121,3 +121,16 @@ def test_a_blank_frame_is_bad_unless_allowed(camera, submit, value, colour):
     assert decision.status is Status.BAD_FRAME
     assert f"/cam: the frame is all {colour}" in decision.message
     assert submit({"allow_blank_frames": True}).result().status is Status.ANSWERED
+
+
+def test_a_request_whose_frame_went_stale_in_the_queue_holds_up_no_other(camera, make_engine, server, question):
+    server.script = in_order(HANG, "yes")
+    engine = make_engine(camera.source, strategy="direct", max_concurrent=1, frame_wait=60)
+    camera.send(100)
+    first, second = (engine.submit(Question("Is it open?")) for _ in range(2))
+    until(lambda: server.calls)
+    camera.now = 110
+    first.cancel()
+    assert engine.ask(question(timeout=20)).answer == "yes"
+    camera.send(110)
+    assert second.decision.result().header.stamp == Time(110)

@@ -70,3 +70,9 @@ def test_turns_are_printed_as_they_happen_and_ctrl_c_is_clean(server, picture_fi
 
 def test_pull_has_nothing_to_do_for_a_server():
     assert "nothing to download" in insightsee("pull", "--config", "openai").stdout
+
+
+def test_an_agents_key_does_not_follow_base_url_either(run, server, tmp_path):
+    (tmp_path / "a.yaml").write_text(f"base_url: {server.address}/other\nagents.decider.api_key_env: KEY\n")
+    assert run("--config", tmp_path / "a.yaml", env={"KEY": "secret"}).returncode == 0
+    assert not [call for call in server.calls if "authorization" in call.headers]

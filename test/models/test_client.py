@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from insightsee_ros import SettingsError, Status
-from support.server import RESET, Http, ScriptedServer, in_order
+from support.server import RESET, Http, Say, ScriptedServer, in_order
 
 
 def refusal(status, message, **headers):
@@ -50,6 +50,8 @@ def test_a_wait_that_would_pass_the_deadline_is_not_begun(ask, server, fault):
         (Http(401), "api_key_env"),
         (Http(403), "api_key_env"),
         (Http(400, [{"error": {"message": "Please pass a valid API key"}}]), "api_key_env"),
+        (Http(200, {"error": {"code": 401}}), "api_key_env"),
+        (Say("No", finish="content_filter"), "content filter"),
         (Http(402), "add credit"),
         (Http(429, {"error": {"code": "insufficient_quota"}}, {"Retry-After": "1"}), "add credit"),
         (Http(404), "/v1"),

@@ -87,11 +87,10 @@ def test_the_launch_file_stands_for_a_working_command_line(robot, server, cleanu
     [node] = launch.iter("node")
     assert EXECUTABLE.parts[-2:] == (node.get("pkg"), node.get("exec"))
     arguments = ["-r", f"__node:={node.get('name')}", "-r", f"__ns:={resolved(node.get('namespace'))}"]
+    arguments += map(resolved, node.get("ros_args").split(maxsplit=1))
     for child in node:
         if child.tag == "remap":
             arguments += ["-r", f"{child.get('from')}:={resolved(child.get('to'))}"]
-        elif child.get("from"):
-            arguments += ["--params-file", resolved(child.get("from"))]
         else:
             arguments += ["-p", f"{child.get('name')}:={resolved(child.get('value'))}"]
     cleanup(NodeProcess(*arguments, "-p", f"base_url:={server.url}"))
@@ -110,3 +109,10 @@ def test_the_demo_takes_a_users_picture_question_and_server(server, picture_file
     assert "answer      red" in done.stdout
     assert "Which colour is 'top left'?" in server.calls[0].text
     assert not (tmp_path / "hf").exists()
+
+
+def test_a_parameter_file_for_another_node_name_is_not_passed_over(ros, tmp_path):
+    (tmp_path / "robot.yaml").write_text("insightsee:\n  ros__parameters:\n    max_rounds: 1\n")
+    with NodeProcess("-r", "__ns:=/robot1", "--params-file", tmp_path / "robot.yaml", "-p", "timeout:=0") as node:
+        assert node.process.wait(60) == 2
+        assert "another node's name than /robot1/insightsee" in node.log

@@ -1,0 +1,59 @@
+"""Words by which a model says that it cannot tell, or shows that it has failed."""
+
+import re
+
+_UNABLE = (
+    r"(?:cannot|can ?not|can't|could ?not|couldn't|unable to|not able to|impossible to|not possible to"
+    r"|hard to|difficult to|no way (?:to|of)|too \w+ (?:for me )?to)"
+)
+_DOUBT = re.compile(
+    rf"(?i)\b(?:{_UNABLE} (?:\w+ly )?(?:be )?"
+    r"(?:tell(?:ing)?|told|say|know(?:ing)?|sure|certain|judge|make out|read|count(?:ed)?"
+    r"|(?:determin|confirm|answer|verif|identif|discern)\w*)"
+    r"|too \w+ to see|(?:do not|don't) know|no idea|not (?:sure|certain)|unsure|uncertain"
+    r"|(?:it's|is) (?:unclear|not clear(?= if| whether))"
+    r"|no clear view|(?:not enough|insufficient) (?:information|detail|evidence))\b"
+)
+# "Yes, but I cannot tell how wide", and "No, I cannot make out any person", doubt something else or nothing.
+_NOT_ABOUT_THE_ANSWER = re.compile(r"(?i) (?:how|what|which|who|whose|why|where|its|their|any|the (?:exact|precise))\b")
+_SOMEONE_ELSE = re.compile(r"(?i)\b(?:reasoner(?: [ab])?|other|they|you)\W+(?:is |are )?$")
+_BUT = re.compile(r"(?i)\b(?:but|however|though|although|yet)\b")
+_APOLOGY = re.compile(r"(?i)^\W*(?:(?:I'm|I am) )?(?:sorry|afraid|unfortunately|I apologi[sz]e)\W+(?:but )?")
+_ONE_WORD = {"unclear", "unknown", "maybe", "unanswerable", "undetermined", "cannot_tell"}
+
+_PICTURE = r"(?:an |any |the |your )?(?:image|picture|photo)s?"
+_FAILURE = re.compile(
+    rf"(?i)\b(?:{_UNABLE}|do not|don't) (?:see|view|access|process|have access to|have) {_PICTURE}"
+    r"(?=\W*$|[.,;]| (?:attached|provided|you|here|to|in (?:your|the|this) (?:message|conversation|chat)))"
+    r"|\bno (?:image|picture|photo) (?:was |is |has been )?(?:provided|attached|given)"
+    rf"|\bplease (?:upload|provide|attach|share) {_PICTURE}|\btext-(?:only|based) (?:language )?(?:model|AI|assistant)"
+    rf"|\bI(?: am|'m)? {_UNABLE} (?:help|assist|comply)|\b(?:as|just) an AI\b"
+)
+
+
+def shows_failure(text: str) -> bool:
+    """A model that got no picture, or declines, has not seen that the answer is "no"."""
+    return bool(_FAILURE.search(_plain(text)))
+
+
+def mentions_doubt(text: str) -> bool:
+    return text.strip(" .\"'\n").lower() in _ONE_WORD or bool(_DOUBT.search(_plain(text)))
+
+
+def opens_with_doubt(text: str) -> bool:
+    """For free text, where "A mug, but I cannot tell the brand" is an answer."""
+    return mentions_doubt(_BUT.split(re.split(r"[.!?]\s|\n", _APOLOGY.sub("", _plain(text).strip()))[0])[0])
+
+
+def ends_in_doubt(text: str) -> bool:
+    """For the words around an answer: a doubt of the speaker's own, which no later "but" overcomes."""
+    text = _plain(text)
+    return any(
+        not (_NOT_ABOUT_THE_ANSWER.match(text, doubt.end()) or _BUT.search(text, doubt.end()))
+        for doubt in _DOUBT.finditer(text)
+        if not _SOMEONE_ELSE.search(text, max(0, doubt.start() - 20), doubt.start())
+    )
+
+
+def _plain(text: str) -> str:
+    return text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
