@@ -22,6 +22,7 @@ endforeach()
 install(DIRECTORY config/ DESTINATION ${python_dir}/${PROJECT_NAME}/presets)
 
 install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME perception_node)
+install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME evaluation_node)
 install(PROGRAMS scripts/run_in_venv DESTINATION bin RENAME insightsee)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 

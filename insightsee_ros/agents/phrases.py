@@ -40,7 +40,7 @@ _LEADING_LETTER = re.compile(
     r"[\s\"'(\[]*(?i:(?:option|choice|letter) +\(?)?([A-Z]|[a-z](?=\)|\W*$))"
     r"(?=[ \t]*(?:$|[\n,:)\]\"(\u2013\u2014]|\.(?!\w)|- )| +(?:because|is (?:the )?(?:correct|right|best))\b)"
 )
-_MARKED_LETTER = re.compile(r"\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|^([A-Z])[.)](?: |$)", re.MULTILINE)
+_MARKED_LETTER = re.compile(r"(?<!\w)\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b|^([A-Z])[.)](?: |$)", re.MULTILINE)
 _LISTED_LETTER = re.compile(r"^\W*([A-Z])[.)] ", re.MULTILINE)
 _NEGATION = re.compile(r"(?i)\b(?:not|no|neither|nor|never|without|cannot|incorrect|wrong|unlikely)\b|n't\b")
 

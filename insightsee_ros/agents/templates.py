@@ -1,5 +1,6 @@
 """The prompts: Jinja templates in prompts/, each of which a user's folder can replace."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Any
@@ -21,16 +22,18 @@ class Templates:
     """Read once, so that editing a file cannot change a running node's prompts or falsify its config_id."""
 
     def __init__(self, folder: str = "") -> None:
-        self.sources = _read_folder(_BUILT_IN)
+        self._sources = _read_folder(_BUILT_IN)
         self._jinja = jinja2.Environment(
-            loader=jinja2.DictLoader(self.sources),
+            loader=jinja2.DictLoader(self._sources),
             undefined=jinja2.StrictUndefined,
+            auto_reload=False,
             trim_blocks=True,
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
         if folder:
             self._override(Path(folder).expanduser())
+        self.digests = {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in self._sources.items()}
 
     def render(self, name: str, **values: Any) -> str:
         try:
@@ -40,11 +43,11 @@ class Templates:
             raise Failure(Status.MODEL_ERROR, f"The prompt {name}.j2 fails: {error}. Correct it.") from error
 
     def _override(self, folder: Path) -> None:
-        theirs, ours = _read_folder(folder), ", ".join(self.sources)
+        theirs, ours = _read_folder(folder), ", ".join(self._sources)
         if not theirs:
             raise SettingsError(f"prompts is {folder}, which is no folder with any of {ours}. Copy from {_BUILT_IN}.")
         for name, source in theirs.items():
-            if name not in self.sources:
+            if name not in self._sources:
                 raise SettingsError(f"prompts: {folder / name} replaces no prompt. Name it one of {ours}.")
             try:
                 unknown = meta.find_undeclared_variables(self._jinja.parse(source)) - _VARIABLES
@@ -53,7 +56,7 @@ class Templates:
             if unknown:
                 known = ", ".join(sorted(_VARIABLES))
                 raise SettingsError(f"prompts: {folder / name} uses {min(unknown)!r}. The variables are {known}.")
-        self.sources.update(theirs)
+        self._sources.update(theirs)
 
 
 def _read_folder(folder: Path) -> dict[str, str]:

@@ -9,26 +9,35 @@ import click
 from insightsee_ros import __version__
 from insightsee_ros.cli.ask import ask
 from insightsee_ros.cli.demo import demo
+from insightsee_ros.cli.evaluate import evaluate
 from insightsee_ros.cli.exits import exit_code
 from insightsee_ros.cli.pull import pull
+from insightsee_ros.cli.report import report
+from insightsee_ros.cli.sample import sample
 from insightsee_ros.core.status import Failure, SettingsError
+from insightsee_ros.evaluation.errors import Incomplete
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (SettingsError, Failure) as error:
+        except (SettingsError, Failure, Incomplete, OSError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(exit_code(error.status) if isinstance(error, Failure) else 2)
 
 
-@click.group(cls=_Commands, commands=[ask, demo, pull], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[ask, demo, evaluate, pull, report, sample],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="insightsee")
 def main() -> None:
     """Ask a picture or a robot's camera a question.
 
-    Exit codes: 0 done; 1 no answer, or not the expected one; 2 bad usage or input.
+    Exit codes: 0 done; 1 no answer, not the expected one, or a gate failed; 2 bad usage or input;
+    3 a run is incomplete.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     package = logging.getLogger("insightsee_ros")

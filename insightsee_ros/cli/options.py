@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# A person at a terminal can press Ctrl-C, so a slow CPU is no reason to give up.
-_PATIENT_TIMEOUT = 1800.0
-
+timeout_flag = click.option("--timeout", metavar="S", type=float, help="For one question. Unset: 30 minutes.")
 _MODEL_FLAGS = (
     click.option("--config", metavar="FILE|PRESET", help="The node's YAML file, or a preset such as openai."),
     click.option("--model", metavar="NAME", help="An embedded model, or one on the server at --base-url."),
@@ -24,7 +22,7 @@ _MODEL_FLAGS = (
 _QUESTION_FLAGS = (
     click.option("--choice", "choices", metavar="TEXT", multiple=True, help="A possible answer. Repeatable."),
     click.option("--strategy", metavar="NAME", help="debate (the default), direct or vote."),
-    click.option("--timeout", metavar="S", type=float, help=f"The deadline. Unset: {_PATIENT_TIMEOUT:g} seconds."),
+    timeout_flag,
 )
 
 
@@ -44,7 +42,7 @@ def question_flags(command: Command) -> Command:
 
 def settings_from(*, config: str | None, assignments: tuple[str, ...], **flags: Any) -> Settings:
     """The configuration, then `--set`, then the flags that are named after settings."""
-    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.core.settings import PATIENT_TIMEOUT, Settings
     from insightsee_ros.engine.settings_file import load_settings
 
     if any("=" not in assignment for assignment in assignments):
@@ -60,5 +58,5 @@ def settings_from(*, config: str | None, assignments: tuple[str, ...], **flags: 
             n: "" for n in keys if n == "api_key_env" or n.replace("api_key_env", "base_url") not in given
         } | changes
     if "timeout" not in configured.given():
-        changes = {"timeout": _PATIENT_TIMEOUT} | changes
+        changes = {"timeout": PATIENT_TIMEOUT} | changes
     return configured.changed(changes)

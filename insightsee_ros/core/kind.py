@@ -13,7 +13,7 @@ class Kind(str, Enum):
 
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|shall|may|might|must)"
 _SETTING = r"(?:(?:in|on|at|from|inside|among|based on|looking at|according to|given)\b[^,]*, )?"
-_YES_NO = re.compile(rf"{_SETTING}(?:{_AUXILIARY}(?:n't)?|can't|won't) \w")
+_YES_NO = re.compile(rf"{_SETTING}(?:{_AUXILIARY}(?:n't)?|can't|won't) \S")
 _COUNT = re.compile(
     rf"{_SETTING}(?:how many|count (?:the|all|how many)|what is the (?:total )?number of(?! th(?:e|is|at)\b| my\b)) \w"
 )

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.slot import Slot
-from insightsee_ros.core.validation import Section, flatten, nest
+from insightsee_ros.core.validation import Root, Section, flatten, nest
 
 StrategyName = Literal["debate", "direct", "vote"]
+
+PATIENT_TIMEOUT = 1800.0
+"""For the command line and evaluations, where no robot waits and a slow CPU is no reason to give up."""
 
 
 class Agents(Section):
@@ -77,16 +80,12 @@ class CameraSettings(Section):
     """Judge an all-black or all-white camera frame. Otherwise it is `bad_frame`."""
 
 
-class Settings(CameraSettings, LoadSettings, AnswerSettings, Slot):
+class Settings(CameraSettings, LoadSettings, AnswerSettings, Slot, Root):
     """`Settings(strategy="direct", agents={"decider": {"model": "..."}})`. A bad value raises SettingsError."""
 
     agents: Agents = Agents()
-
-    def __init__(self, /, **values: Any) -> None:
-        try:
-            super().__init__(**values)
-        except ValidationError as error:
-            raise self.refusal(error) from None
+    judge: Slot = Slot()
+    standby: Slot = Slot()
 
     def changed(self, values: Mapping[str, Any]) -> Settings:
         """A checked copy with other values, which may have dotted names."""

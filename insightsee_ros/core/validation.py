@@ -61,12 +61,24 @@ class Section(BaseModel):
         return SettingsError("\n".join(lines))
 
 
+class Root(Section):
+    """A Section that is not inside another, and so has the last word on a bad value."""
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise self.refusal(error) from None
+
+
 def allowed_values(field: FieldInfo) -> str:
     if get_origin(field.annotation) is Literal:
         return "one of " + ", ".join(get_args(field.annotation))
     types = get_args(field.annotation) or (field.annotation,)
     if bool in types:
         return "true or false"
+    if get_origin(field.annotation) is tuple:
+        return "text, or a list of texts"
     if str in types:
         return "text"
     bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("gt", "ge", "le") if hasattr(rule, key)}

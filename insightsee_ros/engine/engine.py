@@ -6,22 +6,27 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import get_args
+from typing import Any, TypeVar, get_args
+
+import anyio
 
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core.decision import Decision, Role, Turn
+from insightsee_ros.core.decision import Decision, Role, Turn, Usage
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure, Status
 from insightsee_ros.engine.queue import RequestQueue
 from insightsee_ros.engine.request import Request, Resources
+from insightsee_ros.models.chat import Prompt, Reply
 from insightsee_ros.models.roster import Roster
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
 TurnListener = Callable[[Turn], None]
 
 _CONCURRENT_ON_A_SERVER = 8
@@ -41,12 +46,14 @@ class Engine:
     def __init__(self, settings: Settings | None = None, *, camera: FrameSource | None = None) -> None:
         self.settings = settings = settings or Settings()
         templates = Templates(settings.prompts)
-        roster = Roster((settings.slot(role) for role in get_args(Role)), settings)
+        slots = {role: settings.slot(role) for role in get_args(Role)}
+        roster = Roster(slots.values(), settings)
         # The embedded server has one slot: interleaved debates would only make each other late.
         concurrent = settings.max_concurrent or (1 if roster.has_embedded else _CONCURRENT_ON_A_SERVER)
         self._loop = asyncio.new_event_loop()
         self._resources = Resources(
             settings=settings,
+            slots=slots,
             roster=roster,
             templates=templates,
             queue=RequestQueue(concurrent=concurrent, waiting=settings.max_queue),
@@ -108,6 +115,23 @@ class Engine:
 
         return asyncio.run_coroutine_threadsafe(names(), self._loop)
 
+    async def name_of(self, slot: Slot) -> str:
+        """Loads a model that is no agent's, such as a judge."""
+        return (await self._on_own_loop(self._resources.roster.model(slot))).name
+
+    async def consult(self, slot: Slot, prompt: Prompt, usage: Usage) -> Reply:
+        """One call to such a model, within `timeout`. It shares an embedded server with the agents."""
+
+        async def call() -> Reply:
+            model = await self._resources.roster.model(slot)
+            with anyio.move_on_after(self.settings.timeout):
+                return await model.complete(prompt, usage)
+            raise Failure(
+                Status.TIMED_OUT, f"{model.name} did not reply in {self.settings.timeout:g} s. Raise timeout."
+            )
+
+        return await self._on_own_loop(call())
+
     def close(self) -> None:
         """End open requests as `inactive`, and stop the embedded server."""
         with self._closing:
@@ -124,6 +148,9 @@ class Engine:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    async def _on_own_loop(self, work: Coroutine[Any, Any, Result]) -> Result:
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
     def _begin(self, request: Request) -> None:
         self._open[request] = task = self._loop.create_task(request.run())

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import get_args
 
 import anyio
 
@@ -19,6 +18,7 @@ from insightsee_ros.core.decision import Decision, Role, Turn, View
 from insightsee_ros.core.frame import Roi, Time
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure, SettingsError, Status, Unreadable
 from insightsee_ros.core.task import Task
 from insightsee_ros.engine.outcome import concluded
@@ -40,6 +40,7 @@ class Resources:
     """What an Engine's requests share."""
 
     settings: Settings
+    slots: dict[Role, Slot]
     roster: Roster
     templates: Templates
     queue: RequestQueue
@@ -48,7 +49,7 @@ class Resources:
     loop: asyncio.AbstractEventLoop
 
     async def models(self) -> Models:
-        return {role: await self.roster.model(self.settings.slot(role)) for role in get_args(Role)}
+        return {role: await self.roster.model(slot) for role, slot in self.slots.items()}
 
 
 class Request:

@@ -18,6 +18,9 @@ from insightsee_ros.models.model import Model
 
 Models = Mapping[Role, Model]
 
+SHAPING_SETTINGS = {"strategy", "max_rounds", "votes", "temperature", "max_image_side"}
+SHAPING_SLOT_SETTINGS = {"extra_body", "description_tokens", "reason_tokens", "answer_tokens"}
+
 
 def seat(
     task: Task,
@@ -49,13 +52,17 @@ def seat(
 
 def config_id(models: Models, settings: Settings, templates: Templates) -> str:
     """Changes with whatever shapes an answer. Addresses, keys, prices, seeds and thresholds do not."""
-    of_a_slot = {"extra_body", "description_tokens", "reason_tokens", "answer_tokens"}
     shaping = {
         "models": {
-            role: [model.name, model.together, model.takes_prefill, model.slot.model_dump(include=of_a_slot)]
+            role: [
+                model.name,
+                model.together,
+                model.takes_prefill,
+                model.slot.model_dump(include=SHAPING_SLOT_SETTINGS),
+            ]
             for role, model in models.items()
         },
-        "settings": settings.model_dump(include={"strategy", "max_rounds", "votes", "temperature", "max_image_side"}),
-        "prompts": templates.sources,
+        "settings": settings.model_dump(include=SHAPING_SETTINGS),
+        "prompts": templates.digests,
     }
     return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]

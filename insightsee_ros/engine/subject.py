@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from insightsee_ros.cameras.pictures import decode_picture, read_picture
+from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core.frame import SECOND, Encoded, Frame
-from insightsee_ros.core.question import Picture, Question
+from insightsee_ros.core.frame import SECOND, Frame
+from insightsee_ros.core.question import Question
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure, Status
 
@@ -52,13 +52,7 @@ class PictureSubject:
         """They are here already."""
 
     def newest(self) -> Decode:
-        return lambda: [(frame.header.frame_id or "image", frame) for frame in map(_decoded, self._pictures)]
-
-
-def _decoded(picture: Picture) -> Frame:
-    if isinstance(picture, Encoded):
-        return Frame(decode_picture(picture.data), picture.header)
-    return picture if isinstance(picture, Frame) else read_picture(picture)
+        return lambda: [(frame.header.frame_id or "image", frame) for frame in map(as_frame, self._pictures)]
 
 
 Subject = CameraSubject | PictureSubject

@@ -32,18 +32,24 @@ def shown(frames: Sequence[Frame], *, max_side: int) -> tuple[Shown, ...]:
     for number, frame in enumerate(frames, 1):
         name = f" ({frame.header.frame_id})" if frame.header.frame_id else ""
         caption = f"Picture {number}{name}:" if len(frames) > 1 else ""
-        pictures.append(Shown(_data_url(frame, max_side=max_side), caption))
+        encoded = base64.b64encode(jpeg(frame, max_side=max_side)).decode()
+        pictures.append(Shown(f"data:image/jpeg;base64,{encoded}", caption))
     return tuple(pictures)
 
 
-def _data_url(frame: Frame, *, max_side: int) -> str:
-    """A JPEG of the frame, shrunk but never enlarged."""
+def jpeg(frame: Frame, *, max_side: int, quality: int = _JPEG_QUALITY) -> bytes:
+    """Shrunk, but never enlarged."""
     scale = min(1.0, max_side / max(frame.width, frame.height))
     width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
     pixels: Any = frame.pixels
     # INTER_AREA is fast only when halving, and INTER_LINEAR skips no pixel over the rest of the way.
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
         pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
-    pixels = cv2.cvtColor(cv2.resize(pixels, (width, height)), cv2.COLOR_RGB2BGR)
-    _, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
+    pixels = cv2.resize(pixels, (width, height))
+    cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=pixels)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def spare_the_cores() -> None:
+    """For our own programs, not for a library's caller. OpenCV's idle threads spin, and double its CPU time."""
+    cv2.setNumThreads(1)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from insightsee_ros.models import errors
 from insightsee_ros.models.chat import Reply
@@ -51,7 +52,8 @@ class Client:
         )
 
     async def chat(self, body: dict[str, Any]) -> Reply:
-        sending = self._openai.post("/chat/completions", body=body, cast_to=httpx2.Response)
+        # The SDK's own serialiser holds the loop for a millisecond a picture.
+        sending = self._openai.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
         return (await self._receive(sending, Completion)).reply()
 
     async def only_model(self) -> str:

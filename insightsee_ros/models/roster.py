@@ -21,18 +21,23 @@ class Roster:
         self._embedded: dict[str, EmbeddedServer] = {}
         self._clients: dict[tuple[str, str], Client] = {}
         self._only_models: dict[str, str] = {}
+        self._threads = settings.embedded_threads
         for slot in slots:
-            if not slot.base_url:
-                check_name(slot.model)
-                self._embedded[slot.model] = EmbeddedServer(slot.model, threads=settings.embedded_threads)
-            elif (address := (slot.base_url, slot.api_key_env)) not in self._clients:
-                self._clients[address] = Client(slot.base_url, key=_key(slot), key_env=slot.api_key_env)
+            self.add(slot)
+
+    def add(self, slot: Slot) -> None:
+        if not slot.base_url and slot.model not in self._embedded:
+            check_name(slot.model)
+            self._embedded[slot.model] = EmbeddedServer(slot.model, threads=self._threads)
+        elif slot.base_url and (address := (slot.base_url, slot.api_key_env)) not in self._clients:
+            self._clients[address] = Client(slot.base_url, key=_key(slot), key_env=slot.api_key_env)
 
     @property
     def has_embedded(self) -> bool:
         return bool(self._embedded)
 
     async def model(self, slot: Slot) -> Model:
+        self.add(slot)
         if not slot.base_url:
             name, client = await self._embedded[slot.model].ready()
             return Model(name, slot, client, self._retries)

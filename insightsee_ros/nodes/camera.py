@@ -11,22 +11,26 @@ from sensor_msgs.msg import CompressedImage, Image
 from insightsee_ros.cameras.bridge import choose_decoder
 from insightsee_ros.cameras.pictures import decode_picture
 from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core.frame import Header, Time
+from insightsee_ros.core.frame import Header, Pixels, Time
 from insightsee_ros.core.settings import Settings
 
 _TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
 _FOLLOW_SECONDS = 0.25
 
 
+def image_topic(node: Node, transport: str) -> tuple[Any, str]:
+    """The camera's message type and resolved topic."""
+    topic = node.resolve_topic_name("image")
+    return (
+        (Image, topic) if transport == "raw" else (CompressedImage, topic.removesuffix("/compressed") + "/compressed")
+    )
+
+
 class Camera:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node, self._transport = node, settings.transport
-        self._topic = node.resolve_topic_name("image")
-        if self._transport == "compressed":
-            self._topic = self._topic.removesuffix("/compressed") + "/compressed"
-            self._type, self._decode = CompressedImage, lambda message: decode_picture(bytes(message.data))
-        else:
-            self._type, self._decode = Image, choose_decoder(settings.decoder)
+        self._type, self._topic = image_topic(node, settings.transport)
+        self._decode = choose_decoder(settings.decoder) if self._type is Image else _decode_compressed
         clock = node.get_clock()
         self.source = FrameSource(self._topic, clock=lambda: clock.now().nanoseconds, explain_silence=self._explain)
 
@@ -78,6 +82,10 @@ class Camera:
         ]
         cure = f"remap `image` to one of: {', '.join(others[:8])}" if others else "remap `image` to its topic"
         return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
+
+
+def _decode_compressed(message: Any) -> Pixels:
+    return decode_picture(bytes(message.data))
 
 
 def _is_reliable(publisher: Any) -> bool:

@@ -5,14 +5,15 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from builtin_interfaces.msg import Time as TimeMessage
-from sensor_msgs.msg import RegionOfInterest
+from sensor_msgs.msg import Image, RegionOfInterest
 from std_msgs.msg import Header as HeaderMessage
 
 from insightsee_ros import msg
 from insightsee_ros.core.decision import Decision, Region, Turn, Usage, View
-from insightsee_ros.core.frame import Encoded, Header, Roi, Time
+from insightsee_ros.core.frame import Encoded, Frame, Header, Roi, Time
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.srv import Ask
 
 # Each class has the fields of its message, under the same names.
 _MESSAGES: dict[type, Any] = {
@@ -75,6 +76,20 @@ def question_of(request: Any) -> Question:
         not_before_ns=from_message(options.not_before).ns,
         settle=given(options.settle),
     )
+
+
+def request_of(question: Question) -> Any:
+    """An Ask request, without the question's pictures."""
+    names = ("kind", "context", "strategy", "timeout", "temperature", "seed", "rois")
+    options = {name: to_message(value) for name in names if (value := getattr(question, name)) is not None}
+    return Ask.Request(question=question.text, choices=list(question.choices), options=msg.AskOptions(**options))
+
+
+def image_of(frame: Frame) -> Any:
+    image = Image(width=frame.width, height=frame.height, encoding="rgb8", step=3 * frame.width)
+    image.header = to_message(frame.header)
+    image.data.frombytes(frame.pixels.tobytes())
+    return image
 
 
 def unsupported_option(request: Any) -> Failure | None:

@@ -23,7 +23,7 @@ from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure, Status
 from insightsee_ros.msg import DebateTurn
 from insightsee_ros.nodes import loopback
-from insightsee_ros.nodes.conversion import from_message
+from insightsee_ros.nodes.conversion import from_message, image_of, request_of
 from insightsee_ros.srv import Ask
 
 _SECONDS_TO_APPEAR = 120
@@ -56,7 +56,7 @@ def run(frame: Frame, question: Question, settings: Settings, on_turn: Callable[
             robot.create_subscription(DebateTurn, "insightsee/debate", lambda turn: show(from_message(turn)), 100)
             client = robot.create_client(Ask, "insightsee/ask")
             spin_until(client.service_is_ready, _SECONDS_TO_APPEAR)
-            call = client.call_async(Ask.Request(question=question.text, choices=list(question.choices)))
+            call = client.call_async(request_of(question))
             spin_until(call.done, settings.timeout + _SECONDS_TO_APPEAR)
             decision: Decision = from_message(call.result().decision)
             for turn in decision.turns:  # the reply can overtake the topic
@@ -84,8 +84,7 @@ def _perception_node(settings: Settings, namespace: str) -> Iterator["subprocess
 
 def _start_camera(robot: Any, frame: Frame) -> None:
     publisher = robot.create_publisher(Image, "image", 1)
-    image = Image(width=frame.width, height=frame.height, encoding="rgb8", step=3 * frame.width)
-    image.data.frombytes(frame.pixels.tobytes())
+    image = image_of(frame)
     image.header.frame_id = "demo_camera"
 
     def publish() -> None:

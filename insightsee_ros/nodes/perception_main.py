@@ -19,8 +19,10 @@ def main() -> None:
     from rclpy.signals import SignalHandlerOptions
 
     from insightsee_ros.core.status import SettingsError
+    from insightsee_ros.evidence.encoding import spare_the_cores
     from insightsee_ros.nodes.perception import PerceptionNode
 
+    spare_the_cores()
     # `ros2 launch` sends SIGINT twice, and rclpy's own handler would raise inside the clean-up.
     stop: list[bool] = []
     _on_signal(lambda: stop.append(True))

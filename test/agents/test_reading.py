@@ -41,7 +41,7 @@ REPLIES = {
         "None": ["None", "D"],
         CANNOT_TELL: ["I can't tell."],
         UNREADABLE: ["E", "A or B", "A, B", "(A) or (B)", "It is not a spoon.", "It is not (A).", "A. a spoon",
-                     "A fork or a spoon", "A knife.", "I think so", "A. a fork - no\nB. a spoon - yes",
+                     "A fork or a spoon", "A knife.", "Area(A) = 4", "I think so", "A. a fork - no\nB. a spoon - yes",
                      "Option A is unlikely; it is a spoon.", "The thing next to the fork is a straw."],
     },
     "numbers": {"3": ["3", "A", "There are three."], "0": ["(B) 0", "There are no cups."], UNREADABLE: ["4", "2 or 3"]},

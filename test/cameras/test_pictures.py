@@ -44,6 +44,12 @@ def test_a_broken_file_is_named(picture_file, keep, cause):
     assert refusal.value.status is Status.BAD_FRAME
 
 
+def test_a_jpeg_that_was_cut_is_damaged_not_half_grey(tmp_path):
+    Image.fromarray(quadrants(640, 480)).save(tmp_path / "a.jpg")
+    with pytest.raises(Failure, match="damaged"):
+        decode_picture((tmp_path / "a.jpg").read_bytes()[:3000])
+
+
 def test_a_huge_picture_is_refused_before_it_is_decoded(picture_file):
     png = bytearray(picture_file.read_bytes())
     png[16:24] = struct.pack(">II", 60_000, 60_000)

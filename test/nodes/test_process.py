@@ -1,7 +1,5 @@
 import re
 import signal
-import sys
-import xml.etree.ElementTree as ET
 
 import psutil
 import pytest
@@ -10,8 +8,8 @@ from rclpy.parameter import Parameter
 
 from insightsee_ros.engine.settings_file import PRESETS
 from insightsee_ros.msg import Decision
-from support.processes import ROOT, has_ended, insightsee, until
-from support.ros import EXECUTABLE, NodeProcess, result
+from support.processes import has_ended, insightsee, until
+from support.ros import NodeProcess, launch_commands, result
 from support.server import HANG
 
 
@@ -75,24 +73,8 @@ def test_parameters_can_be_read_and_a_change_is_refused_not_ignored(start, robot
 
 
 def test_the_launch_file_stands_for_a_working_command_line(robot, server, cleanup):
-    launch = ET.parse(ROOT / "launch" / "insightsee.launch.xml").getroot()
-    values = {argument.get("name"): argument.get("default") for argument in launch.iter("arg")}
-    assert values.keys() == {"image", "config", "namespace", "use_sim_time"}
-    values |= {"image": "front/image_raw", "namespace": robot.namespace}
-
-    def resolved(text):
-        text = re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
-        return text.replace("$(find-pkg-share insightsee_ros)", f"{sys.prefix}/share/insightsee_ros")
-
-    [node] = launch.iter("node")
-    assert EXECUTABLE.parts[-2:] == (node.get("pkg"), node.get("exec"))
-    arguments = ["-r", f"__node:={node.get('name')}", "-r", f"__ns:={resolved(node.get('namespace'))}"]
-    arguments += map(resolved, node.get("ros_args").split(maxsplit=1))
-    for child in node:
-        if child.tag == "remap":
-            arguments += ["-r", f"{child.get('from')}:={resolved(child.get('to'))}"]
-        else:
-            arguments += ["-p", f"{child.get('name')}:={resolved(child.get('value'))}"]
+    given = {"image": "front/image_raw", "namespace": robot.namespace, "use_sim_time": "false"}
+    arguments = launch_commands("insightsee", **given)["perception_node"]
     cleanup(NodeProcess(*arguments, "-p", f"base_url:={server.url}"))
     robot.connect()
     robot.stream(topic="front/image_raw")

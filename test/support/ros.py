@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import uuid
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import rclpy
@@ -20,9 +21,32 @@ from insightsee_ros.action import Deliberate
 from insightsee_ros.msg import AskOptions, DebateTurn, Decision
 from insightsee_ros.srv import Ask
 from support.pictures import quadrants
-from support.processes import until
+from support.processes import ROOT, until
 
-EXECUTABLE = Path(sys.prefix, "lib", "insightsee_ros", "perception_node")
+
+def launch_commands(name, **given):
+    """The ROS arguments that a launch file gives each executable. `ros2 launch` itself is in no registry."""
+    launch = ET.parse(ROOT / "launch" / f"{name}.launch.xml").getroot()
+    values = {argument.get("name"): argument.get("default") for argument in launch.iter("arg")}
+    assert given.keys() <= values.keys()
+    values |= {argument: str(value) for argument, value in given.items()}
+
+    def resolved(text):
+        text = re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
+        return text.replace("$(find-pkg-share insightsee_ros)", f"{sys.prefix}/share/insightsee_ros")
+
+    commands = {}
+    for node in launch.iter("node"):
+        arguments = ["-r", f"__node:={node.get('name')}", *map(resolved, node.get("ros_args").split(maxsplit=1))]
+        if node.get("namespace"):
+            arguments += ["-r", f"__ns:={resolved(node.get('namespace'))}"]
+        for remap in node.iter("remap"):
+            arguments += ["-r", f"{remap.get('from')}:={resolved(remap.get('to'))}"]
+        for parameter in node.iter("param"):
+            value = resolved(parameter.get("value"))
+            arguments += ["-p", f"{parameter.get('name')}:={json.dumps(value) if parameter.get('type') else value}"]
+        commands[node.get("exec")] = arguments
+    return commands
 
 
 def use_small_segments(folder):
@@ -48,9 +72,9 @@ def result(future):
 
 
 class NodeProcess:
-    def __init__(self, *ros_arguments):
+    def __init__(self, *ros_arguments, executable="perception_node"):
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed by __exit__
-        command = [EXECUTABLE, "--ros-args", *ros_arguments]
+        command = [Path(sys.prefix, "lib", "insightsee_ros", executable), "--ros-args", *ros_arguments]
         self.process = subprocess.Popen(command, stdout=self._log, stderr=subprocess.STDOUT)
 
     @classmethod

@@ -49,7 +49,8 @@ class Call:
 
     @property
     def pixels(self):
-        jpeg = base64.b64decode(self.parts[0]["image_url"]["url"].partition(",")[2])
+        url = next(part["image_url"]["url"] for part in self.parts if "image_url" in part)
+        jpeg = base64.b64decode(url.partition(",")[2])
         return np.asarray(Image.open(io.BytesIO(jpeg)))
 
 
@@ -167,7 +168,7 @@ class _Chat(Handler):
 
 
 def _completion(say, *, logprobs):
-    choice = {"message": {"role": "assistant", "content": say.text}, "finish_reason": say.finish}
+    choice = {"index": 0, "message": {"role": "assistant", "content": say.text}, "finish_reason": say.finish}
     if logprobs and say.tokens:
         choice["logprobs"] = {
             "content": [
@@ -180,4 +181,4 @@ def _completion(say, *, logprobs):
             ]
         }
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}}
-    return {"choices": [choice], "usage": usage}
+    return {"id": "1", "model": "scripted", "choices": [choice], "usage": usage | {"total_tokens": 110}}

@@ -1,0 +1,39 @@
+"""`insightsee eval`."""
+
+from typing import Any
+
+import click
+
+from insightsee_ros.cli.options import model_flags, settings_from, timeout_flag
+
+
+@click.command("eval")
+@click.argument("dataset")
+@click.option("--out", metavar="RUN", help="The run's folder. The same command resumes it.")
+@click.option("--strategy", "strategies", metavar="NAME", multiple=True, help="Repeat it to compare several.")
+@click.option("--reflect", is_flag=True, help="Ask on two channels, which look again if they disagree.")
+@click.option("--reflections", metavar="N", type=int, help="How often they may look again. Default: 1.")
+@click.option("--repeats", metavar="N", type=int, help="Ask each question this often, sampling.")
+@click.option("--sample", metavar="N", type=int, help="Only this many, with equal shares for the dimensions.")
+@click.option("--seed", metavar="S", type=int, help="For the sample, the probes and the model. Default: 0.")
+@click.option("--dimension", "dimensions", metavar="NAME", multiple=True, help="Only this dimension. Repeatable.")
+@click.option("--probes", is_flag=True, help="Also ask each question mistyped, and reformatted.")
+@click.option("--images", metavar="DIR", help="Where the pictures are, if not beside the dataset.")
+@click.option("--bag", metavar="PATH", help="The bag that the rows' times refer to.")
+@click.option("--concurrency", metavar="N", type=int, help="Requests at once. Default: 1 if embedded, otherwise 8.")
+@click.option("--max-cost", metavar="C", type=float, help="Stop once the run has cost this much.")
+@click.option("--dry-run", is_flag=True, help="Check every file, and estimate calls, tokens and cost.")
+@click.option("--min-accuracy", metavar="A", type=float, help="Gate: fail below this accuracy, from 0 to 1.")
+@click.option("--max-false", metavar="ANSWER=SHARE", multiple=True, help="Gate: fail if ANSWER is wrongly given more.")
+@click.option("--baseline", metavar="RUN", help="Gate: fail if surely worse than this earlier run.")
+@timeout_flag
+@model_flags
+def evaluate(**flags: Any) -> None:
+    """Score a model on DATASET: a benchmark, or your own labels for pictures or a bag. Needs no ROS."""
+    from insightsee_ros.evaluation.evaluate import evaluate as run
+    from insightsee_ros.evaluation.plan import Plan
+    from insightsee_ros.evidence.encoding import spare_the_cores
+
+    spare_the_cores()
+    own = {name: value for name in Plan.model_fields if (value := flags.pop(name)) is not None}
+    raise click.exceptions.Exit(run(Plan(**own), settings_from(**flags)))

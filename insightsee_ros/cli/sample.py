@@ -1,0 +1,41 @@
+"""`insightsee sample`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=Path)
+@click.option("--topic", metavar="T", default="", help="The image topic. Optional if a bag has only one.")
+@click.option("--every", metavar="S", type=click.FloatRange(0.001, 1e9), help="Take a picture every S seconds.")
+@click.option("--on", metavar="TOPIC", help="Take a picture at each message on this topic.")
+@click.option("--max", "most", metavar="N", type=click.IntRange(1), help="At most N, spread evenly over the bags.")
+@click.option("--question", metavar="Q", required=True, help="The question to label.")
+@click.option("--choice", "choices", metavar="TEXT", multiple=True, help="A possible answer. Repeatable.")
+@click.option("--out", metavar="DIR", required=True, type=Path, help="The folder for the pictures and labels.csv.")
+def sample(
+    bags: tuple[Path, ...],
+    topic: str,
+    every: float | None,
+    on: str | None,
+    most: int | None,
+    question: str,
+    choices: tuple[str, ...],
+    out: Path,
+) -> None:
+    """Write pictures from rosbags, and a sheet to label them in. Needs no ROS and no model."""
+    from insightsee_ros.core.question import Question
+    from insightsee_ros.core.task import Task
+    from insightsee_ros.evaluation.bags.sampling import sample_bags
+    from insightsee_ros.evaluation.datasets.sheets import LABELS
+
+    if bool(every) == bool(on):
+        raise click.UsageError("Give either --every or --on.")
+    Task.of(Question(question, choices))
+    count = sample_bags(
+        bags, out, topic=topic, every=every or 0, on=on or "", most=most or 0, question=question, choices=choices
+    )
+    click.echo(
+        f"Wrote {count} pictures. Fill in the answer column of {out / LABELS}, then give it to `insightsee eval`."
+    )

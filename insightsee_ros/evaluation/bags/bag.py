@@ -1,0 +1,124 @@
+"""A bag's frames by time. The bag is streamed: only times and checksums are kept."""
+
+from __future__ import annotations
+
+import bisect
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rosbags.typesys import Stores, get_typestore
+
+from insightsee_ros.cameras.layouts import decode_raw
+from insightsee_ros.core.frame import SECOND, Encoded, Frame
+from insightsee_ros.evaluation.bags.files import Part, open_parts, reading
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.progress import tracked
+
+_IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+MAX_GAP = 2.0
+"""Seconds. A frame further than this from a moment does not show that moment."""
+
+_Stream = Iterator[tuple[int, bytes, Part]]
+
+
+@dataclass(frozen=True, slots=True)
+class BagFrame:
+    bag: Bag
+    topic: str
+    received_ns: int
+    checksum: int
+
+    @property
+    def time(self) -> float:
+        return (self.received_ns - self.bag.start_ns) / SECOND
+
+    @property
+    def digest(self) -> str:
+        return f"{self.received_ns:x}{self.checksum:08x}"
+
+    def load(self) -> Frame | Encoded:
+        message = self.bag.message(self)
+        return Frame(decode_raw(message)) if hasattr(message, "encoding") else Encoded(message.data.tobytes())
+
+
+class Bag:
+    """For one thread at a time. Times are seconds of receive time from the bag's start."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self.path = path
+        self._parts = open_parts(path, stack)
+        self.start_ns = self._parts[0].start_ns
+        self._types = {topic: kind for part in self._parts for topic, kind in part.types.items()}
+        self._frames: dict[str, list[BagFrame]] = {}
+        self._cursor: tuple[BagFrame, _Stream] | None = None
+
+    def frames(self, topic: str) -> list[BagFrame]:
+        """With no topic, those of the bag's only image topic."""
+        images = [name for name, kind in self._types.items() if kind in _IMAGE_TYPES]
+        topic = images[0] if not topic and len(images) == 1 else self._topic(topic, images, "image topics")
+        if topic not in self._frames:
+            found = [BagFrame(self, topic, time, zlib.crc32(data)) for time, data, _ in self._scan(topic)]
+            if not found:
+                raise InputError(f"{self.path} has no message on {topic}. Its image topics: {', '.join(images)}.")
+            self._frames[topic] = sorted(found, key=lambda frame: frame.received_ns)
+        return self._frames[topic]
+
+    def times(self, topic: str) -> list[float]:
+        """Of the messages on any topic."""
+        return [(time - self.start_ns) / SECOND for time, *_ in self._scan(self._topic(topic, self._types, "topics"))]
+
+    def message(self, frame: BagFrame) -> Any:
+        """Reading on from the last frame is one pass over the bag. Going back starts another."""
+        last, stream = self._cursor or (None, iter(()))
+        if last is None or last.topic != frame.topic or last.received_ns >= frame.received_ns:
+            stream = self._stream(frame.topic, frame.received_ns)
+        self._cursor = None
+        with reading(self.path):
+            data, part = next((data, part) for time, data, part in stream if time == frame.received_ns)
+            self._cursor = frame, stream
+            return _deserialiser(ros1=part.ros1)(data, part.types[frame.topic])
+
+    def _topic(self, name: str, among: Any, called: str) -> str:
+        for topic in among:
+            if topic.lstrip("/") == name.lstrip("/"):
+                return str(topic)
+        problem = f"{name} is not among the {called} of {self.path}" if name else f"{self.path} needs a topic"
+        raise InputError(f"{problem}. Its {called}: {', '.join(among) or 'none'}.")
+
+    def _scan(self, topic: str) -> _Stream:
+        self._cursor = None  # two streams would share one file position
+        total = sum(part.counts.get(topic, 0) for part in self._parts)
+        with reading(self.path):
+            yield from tracked(self._stream(topic, 0), f"Reading {self.path.name} {topic}", total=total)
+
+    def _stream(self, topic: str, start_ns: int) -> _Stream:
+        for part in self._parts:
+            if topic in part.types:
+                yield from ((time, data, part) for time, data in part.messages(topic, start_ns))
+
+
+def nearest(frames: Sequence[BagFrame], time: float) -> BagFrame:
+    after = bisect.bisect(frames, time, key=lambda frame: frame.time)
+    return min(frames[max(after - 1, 0) : after + 1], key=lambda frame: abs(frame.time - time))
+
+
+def on_a_timer(frames: Sequence[BagFrame], *, start: float, end: float, every: float) -> list[BagFrame]:
+    """The frame nearest each tick, from those within the range, and none twice."""
+    half = 0.0005  # times are written to the millisecond
+    first, last = (bisect.bisect(frames, time, key=lambda frame: frame.time) for time in (start - half, end + half))
+    inside = frames[first:last]
+    if not inside:
+        return []
+    ticks = range(int((min(end, inside[-1].time + every) - start) / every + 1e-9) + 1)
+    return list(dict.fromkeys(nearest(inside, start + tick * every) for tick in ticks))
+
+
+@cache
+def _deserialiser(*, ros1: bool) -> Any:
+    """Old bags hold no definitions, and those of the image messages never changed."""
+    return get_typestore(Stores.ROS1_NOETIC).deserialize_ros1 if ros1 else get_typestore(Stores.LATEST).deserialize_cdr

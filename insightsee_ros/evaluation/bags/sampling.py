@@ -1,0 +1,87 @@
+"""Pictures out of bags, with a sheet to label them in."""
+
+import csv
+import json
+import logging
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+
+from PIL import Image
+
+from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.core.status import Failure
+from insightsee_ros.evaluation.bags.bag import MAX_GAP, Bag, BagFrame, nearest, on_a_timer
+from insightsee_ros.evaluation.datasets.sheets import LABELS, as_text_cell
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.progress import tracked
+
+logger = logging.getLogger(__name__)
+
+_COLUMNS = ("id", "image", "question", "choices", "answer", "bag", "topic", "time")
+
+
+def sample_bags(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    topic: str,
+    every: float,
+    on: str,
+    most: int,
+    question: str,
+    choices: Sequence[str],
+) -> int:
+    """Returns the number of pictures. The sheet comes last, so there is never one that lacks a picture."""
+    if (out / LABELS).exists():
+        raise InputError(f"{out / LABELS} exists, and may hold labels. Choose another --out.")
+    with ExitStack() as stack:
+        frames = [frame for path in paths for frame in _moments(Bag(path, stack), topic, every=every, on=on)]
+        if 0 < most < len(frames):
+            frames = [frames[(2 * index + 1) * len(frames) // (2 * most)] for index in range(most)]
+        (out / "images").mkdir(parents=True, exist_ok=True)
+        asked = {
+            "question": as_text_cell(question),
+            "choices": json.dumps(choices, ensure_ascii=False) if choices else "",
+        }
+        rows = [asked | row for frame in tracked(_named(frames), "Writing pictures") if (row := _save(*frame, out))]
+    if not rows:
+        raise InputError(f"No usable picture was found{f' when {on} fired' if on else ''}. Check the topics.")
+    # With a byte order mark, Excel reads it as UTF-8.
+    with (out / LABELS).open("w", newline="", encoding="utf-8-sig") as file:
+        sheet = csv.DictWriter(file, [name for name in _COLUMNS if choices or name != "choices"], extrasaction="ignore")
+        sheet.writeheader()
+        sheet.writerows(rows)
+    return len(rows)
+
+
+def _moments(bag: Bag, topic: str, *, every: float, on: str) -> list[BagFrame]:
+    frames = bag.frames(topic)
+    if not on:
+        return on_a_timer(frames, start=frames[0].time, end=frames[-1].time, every=every)
+    closest = [(nearest(frames, time), time) for time in bag.times(on)]
+    seen = [frame for frame, time in closest if abs(frame.time - time) <= MAX_GAP]
+    if len(seen) < len(closest):
+        logger.warning("%s: %d messages on %s have no frame near them.", bag.path, len(closest) - len(seen), on)
+    return list(dict.fromkeys(seen))
+
+
+def _named(frames: list[BagFrame]) -> list[tuple[str, BagFrame]]:
+    """Bags from different days often have the same name, so each gets a number too."""
+    return [
+        (f"bag{number}-{re.sub(r'[^A-Za-z0-9]+', '_', bag.path.stem)}-{frame.time:010.4f}", frame)
+        for number, (bag, own) in enumerate(groupby(frames, lambda frame: frame.bag), 1)
+        for frame in own
+    ]
+
+
+def _save(name: str, frame: BagFrame, out: Path) -> dict[str, str] | None:
+    try:
+        Image.fromarray(as_frame(frame.load()).pixels).save(out / "images" / f"{name}.png", compress_level=1)
+    except Failure as failure:
+        logger.warning("%s at %.3f s is left out: %s", frame.bag.path, frame.time, failure)
+        return None
+    source = {"bag": as_text_cell(str(frame.bag.path)), "topic": as_text_cell(frame.topic), "time": f"{frame.time:.3f}"}
+    return {"id": name, "image": f"images/{name}.png"} | source

@@ -1,0 +1,17 @@
+"""The settings that shape an Engine's answers, by name, so that a refusal to resume can say which one changed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from insightsee_ros.agents.templates import Templates
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.engine.seating import SHAPING_SETTINGS, SHAPING_SLOT_SETTINGS
+
+
+def engine_conditions(settings: Settings, models: Mapping[Role, str]) -> dict[str, Any]:
+    conditions = settings.model_dump(include=SHAPING_SETTINGS - {"strategy", "temperature"} | {"min_confidence"})
+    for role, name in models.items():
+        own = settings.slot(role).model_dump(include=SHAPING_SLOT_SETTINGS | {"reply_style"}) | {"model": name}
+        conditions |= {f"the {role}'s {setting}": value for setting, value in own.items()}
+    return conditions | {f"prompt {name}": digest for name, digest in Templates(settings.prompts).digests.items()}

@@ -1,0 +1,1 @@
+"""Benchmarks and users' sheets, as Items."""

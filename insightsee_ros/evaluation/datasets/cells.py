@@ -1,0 +1,79 @@
+"""The values of one row, however they were typed."""
+
+import json
+import math
+import re
+from typing import Any
+
+from insightsee_ros.core.frame import Roi
+from insightsee_ros.core.task import LETTERS
+from insightsee_ros.evaluation.errors import InputError
+
+
+class Cells:
+    def __init__(self, cells: dict[str, Any]) -> None:
+        self._cells = cells
+
+    def text(self, *names: str) -> str:
+        """The first of these that has a value."""
+        for name in names:
+            if isinstance(value := self._cells.get(name), list | dict):
+                raise InputError(f"{name} must be one value, not {value!r}.")
+            if text := _text(value):
+                return text
+        return ""
+
+    def values(self, *names: str, separator: str = r"\|") -> list[Any]:
+        """A list, a cell with a JSON list, or a cell with separators."""
+        value: Any = next((cell for cell in map(self._cells.get, names) if cell not in (None, "", [])), [])
+        if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
+            try:
+                return list(json.loads(value))
+            except ValueError:
+                raise InputError(f"""{names[0]} is not a JSON list such as ["a", "b"]. Or write a|b.""") from None
+        if isinstance(value, str):
+            return [part.strip() for part in re.split(separator, value)]
+        return value if isinstance(value, list) else [value]
+
+    def choices(self) -> list[str]:
+        """By letter, so a gap stays as an empty text."""
+        listed = self.values("choices", "options")
+        if listed and isinstance(listed[0], dict):
+            listed = list(listed[0].values())
+        if not listed and self._cells.keys() & {"a", "choice_a", "option_a"}:
+            listed = [self.text(name, f"choice_{name}", f"option_{name}") for name in LETTERS.lower()]
+        return [_text(choice) for choice in listed]
+
+    def answer(self) -> str:
+        answer = self._cells.get("answer")
+        return "<OR>".join(map(_text, answer)) if isinstance(answer, list) else self.text("answer")
+
+    def number(self, name: str) -> float | None:
+        """Also with a decimal comma, and as minutes or hours: 1:23.5."""
+        if not (text := self.text(name)):
+            return None
+        parts = re.sub(r"\s*s$", "", text).replace(",", ".").split(":")
+        try:
+            value = sum(float(part) * 60**power for power, part in enumerate(reversed(parts)))
+        except ValueError:
+            value = math.nan
+        if not 0 <= value < math.inf:
+            raise InputError(f"{name} is {text!r}. Write a number from 0 up, such as 0.5, or a time such as 1:23.5.")
+        return float(value)
+
+    def rois(self) -> tuple[Roi, ...]:
+        given = self.values("rois", "roi")
+        try:
+            listed = [given] if given and not isinstance(given[0], list | dict) else given
+            rois = tuple(Roi(**roi) if isinstance(roi, dict) else Roi(*roi) for roi in listed)
+            if all(type(side) is int and 0 <= side < 2**32 for roi in rois for side in vars(roi).values()):
+                return rois
+        except TypeError:
+            pass
+        raise InputError("rois must be a list of [x_offset, y_offset, width, height], in whole pixels.")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,138 @@
+"""A dataset, read and checked before the first question is asked."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from insightsee_ros.evaluation.bags.bag import BagFrame
+from insightsee_ros.evaluation.datasets.formats import read_records
+from insightsee_ros.evaluation.datasets.probes import probes_of
+from insightsee_ros.evaluation.datasets.record import Record
+from insightsee_ros.evaluation.datasets.rows import RowReader
+from insightsee_ros.evaluation.datasets.seed_bench import dimension_name
+from insightsee_ros.evaluation.datasets.sheets import LABELS
+from insightsee_ros.evaluation.datasets.subset import sample
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.item import Item, digest_of
+from insightsee_ros.evaluation.progress import tracked
+
+_MOST_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    format: str
+    tasks: list[list[Item]]
+    """Each is a question, then those that build on it. They are in the order to ask them in."""
+    left_out: dict[str, int]
+    digest: str
+
+    def items(self) -> Iterator[Item]:
+        return (item for task in self.tasks for item in task)
+
+
+@contextmanager
+def open_dataset(
+    path: Path,
+    *,
+    images: Path | None = None,
+    bag: Path | None = None,
+    dimensions: Sequence[str] = (),
+    size: int = 0,
+    probes: bool = False,
+    seed: int = 0,
+) -> Iterator[Dataset]:
+    """Raises InputError with the first few bad rows. Its bags stay open inside the `with` block."""
+    if (path / LABELS).is_file():
+        path /= LABELS
+    with ExitStack() as stack:
+        try:
+            form, records = read_records(path)
+            items, left_out = _items(records, RowReader(path.parent, stack, images=images, bag=bag))
+            tasks = _of_dimensions(_tasks(items), dimensions)
+            tasks = sample(tasks, size, seed=seed) if size else tasks
+            if probes:
+                tasks = [task + [probe for item in task for probe in probes_of(item, seed=seed)] for task in tasks]
+            digest = _checked_digest(tasks)
+        except InputError as error:
+            raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+        yield Dataset(path.name, form, _in_reading_order(tasks), dict(left_out), digest)
+
+
+class _Problems(list[str]):
+    """Several at once, so that a sheet is not mended one run at a time."""
+
+    @contextmanager
+    def at(self, where: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.append(f"{where}: {error}")
+        if len(self) == _MOST_PROBLEMS:
+            raise InputError("\n".join([*self, "there may be more."]))
+
+    def raise_any(self) -> None:
+        if self:
+            raise InputError("\n".join(self))
+
+
+def _items(records: Iterator[Record], reader: RowReader) -> tuple[dict[str, Item], Counter[str]]:
+    items, left_out, problems = dict[str, Item](), Counter[str](), _Problems()
+    for number, (where, cells) in enumerate(records, 1):
+        if form := cells.get("left_out"):
+            left_out[form] += 1
+            continue
+        with problems.at(where):
+            for item in reader.items(cells, number=number):
+                if items.setdefault(item.id, item) is not item:
+                    raise InputError(f"the id {item.id!r} is used twice. Give each row its own.")
+    problems.raise_any()
+    if not items:
+        raise InputError("it has no question about a picture.")
+    return items, left_out
+
+
+def _tasks(items: dict[str, Item]) -> list[list[Item]]:
+    children = defaultdict(list)
+    for item in items.values():
+        children[item.parent].append(item)
+    tasks = [[first] for first in children.pop("", [])]
+    for task in tasks:
+        for item in task:  # it grows, and a parent comes before its children
+            task.extend(children.pop(item.id, ()))
+    for parent, (child, *_) in children.items():
+        raise InputError(f"{child.id}: its parent {parent!r} is no row's id, or the parents form a circle.")
+    return tasks
+
+
+def _of_dimensions(tasks: list[list[Item]], names: Sequence[str]) -> list[list[Item]]:
+    known, wanted = dict.fromkeys(task[0].dimension for task in tasks), set(map(dimension_name, names))
+    if unknown := wanted - known.keys():
+        raise InputError(f"it has no dimension {min(unknown)!r}. It has: {', '.join(known)}.")
+    return [task for task in tasks if not wanted or task[0].dimension in wanted]
+
+
+def _checked_digest(tasks: list[list[Item]]) -> str:
+    """Reads every picture file. The order of the rows does not matter."""
+    digests, problems = [], _Problems()
+    for task in tracked(tasks, "Checking pictures"):
+        with problems.at(f"id {task[0].id}"):
+            digests += [f"{item.id} {item.digest}" for item in task]
+    problems.raise_any()
+    return digest_of("\n".join(sorted(digests)).encode(errors="replace"))
+
+
+def _in_reading_order(tasks: list[list[Item]]) -> list[list[Item]]:
+    """A server then encodes each picture once, and a bag is read in one pass."""
+    firsts: dict[object, int] = {}
+
+    def place(task: list[Item]) -> tuple[int, int]:
+        picture = task[0].pictures[0]
+        if isinstance(picture, BagFrame):
+            return firsts.setdefault((picture.bag, picture.topic), len(firsts)), picture.received_ns
+        return firsts.setdefault(picture.digest, len(firsts)), 0
+
+    return sorted(tasks, key=place)

@@ -1,0 +1,37 @@
+"""Which format a dataset has, told by its content."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from insightsee_ros.evaluation.bags.files import looks_like_a_bag
+from insightsee_ros.evaluation.datasets import parquet, vlmevalkit
+from insightsee_ros.evaluation.datasets.json_files import json_records
+from insightsee_ros.evaluation.datasets.record import Record
+from insightsee_ros.evaluation.datasets.sheets import csv_records, spreadsheet_records
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.text_file import read_text
+
+_SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_records(path: Path, *, key: str = "question") -> tuple[str, Iterator[Record]]:
+    """The format's name, and its rows. `key` is a column that a table's header must have."""
+    try:
+        if looks_like_a_bag(path):
+            raise InputError("it is a bag, which has no labels. Give a sheet of questions, and the bag with --bag.")
+        if path.is_dir():
+            if not (shards := sorted(path.rglob("*.parquet"))):
+                raise InputError("this folder has neither labels.csv nor parquet files. Give the dataset's file.")
+            return "parquet", parquet.records(shards)
+        with path.open("rb") as file:
+            head = file.read(4096)
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Check the path.") from error
+    if head.startswith(b"PAR1"):
+        return "parquet", parquet.records([path])
+    if head.startswith(_SPREADSHEETS):
+        return "spreadsheet", spreadsheet_records(path, key=key)
+    if vlmevalkit.recognises(head):
+        return "VLMEvalKit", vlmevalkit.records(path)
+    text = read_text(path)
+    return json_records(text) if text.lstrip().startswith(("{", "[")) else ("CSV", csv_records(text, key=key))

@@ -1,0 +1,53 @@
+"""JSON and JSON Lines: our own rows, POPE, SEED-Bench, MM-Vet and SSR-VLES."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from insightsee_ros.evaluation.datasets import seed_bench, ssr_vles
+from insightsee_ros.evaluation.datasets.record import Record, column_name
+from insightsee_ros.evaluation.errors import InputError
+
+_MM_VET_CAPABILITIES = {"rec": "vi", "spat": "space", "know": "common", "gen": "generation"}
+
+
+def json_records(text: str) -> tuple[str, Iterator[Record]]:
+    """The format's name, and its rows."""
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        if not text.lstrip().split("\n", 1)[0].rstrip().endswith("}"):
+            raise InputError(f"line {error.lineno} is not JSON: {error.msg}.") from None
+        return "JSON Lines", _lines(text)
+    if isinstance(document, list):
+        return "JSON", (_row(f"entry {number}", row) for number, row in enumerate(document, 1))
+    if "questions" in document:
+        return seed_bench.NAME, seed_bench.records(document)
+    if not document or not all(isinstance(entry, dict) and "imagename" in entry for entry in document.values()):
+        return "JSON Lines", iter([_row("line 1", document)])
+    if any("degree" in entry for entry in document.values()):
+        return "SSR-VLES", (record for task in document.items() for record in ssr_vles.records(*task))
+    return "MM-Vet", (_mm_vet(*entry) for entry in document.items())
+
+
+def _lines(text: str) -> Iterator[Record]:
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                yield _row(f"line {number}", json.loads(line))
+        except json.JSONDecodeError as error:
+            raise InputError(f"line {number} is not JSON: {error.msg}. Write one object a line.") from None
+
+
+def _row(where: str, row: Any) -> Record:
+    if not isinstance(row, dict):
+        raise InputError(f'{where} is not an object such as {{"image": "a.jpg", "question": "Is it open?"}}.')
+    cells = {column_name(name): value for name, value in row.items()}
+    if "question" not in cells and {"text", "label"} <= cells.keys():  # POPE
+        cells |= {"question": cells["text"], "answer": cells["label"], "kind": "yes_no", "dimension": "hallucination"}
+    return Record(where, cells)
+
+
+def _mm_vet(key: str, entry: dict[str, Any]) -> Record:
+    capabilities = [_MM_VET_CAPABILITIES.get(name, name) for name in entry.get("capability", ())]
+    return Record(f"entry {key}", entry | {"id": key, "image": entry["imagename"], "capabilities": capabilities})

@@ -1,0 +1,22 @@
+"""Reading items' pictures when their turn comes."""
+
+from insightsee_ros.core.frame import Encoded, Frame
+from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.item import Item
+
+Frames = tuple[Frame | Encoded, ...] | Failure
+
+
+class FrameLoader:
+    """For one thread at a time, as bags are. Items in a row often share a picture, so the last ones are kept."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, Frame | Encoded] = {}
+
+    def frames(self, item: Item) -> Frames:
+        try:
+            self._last = {p.digest: self._last.get(p.digest) or p.load() for p in item.pictures}
+        except (Failure, InputError, OSError) as error:
+            return Failure(Status.BAD_FRAME, f"The picture of {item.id} cannot be used: {error}")
+        return tuple(self._last[picture.digest] for picture in item.pictures)

@@ -1,0 +1,85 @@
+"""Tables as people save them: CSV with any common separator, or a spreadsheet."""
+
+import csv
+import datetime
+import io
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from insightsee_ros.evaluation.datasets.record import Record, column_name
+from insightsee_ros.evaluation.errors import InputError
+
+LABELS = "labels.csv"
+"""The sheet that `insightsee sample` writes."""
+
+_SEPARATORS = ",;\t|"
+_TITLE_ROWS = 30
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a picture
+
+
+def as_text_cell(text: str) -> str:
+    """The apostrophe keeps a spreadsheet from running the text as a formula. Reading takes it off again."""
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def csv_records(text: str, *, key: str) -> Iterator[Record]:
+    """The header is the first row with the column `key`, and the separator is the one that shows it."""
+
+    def rows(separator: str) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+    def header_width(separator: str) -> int:
+        return next((len(row) for row in islice(rows(separator), _TITLE_ROWS) if _is_header(row, key)), 0)
+
+    try:
+        yield from _records(rows(max(_SEPARATORS, key=header_width)), key)
+    except csv.Error as error:
+        raise InputError(f"it is not a table ({error}). Save it as CSV.") from error
+
+
+def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook
+    except ImportError as error:
+        raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.") from error
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+    except CalamineError as error:
+        raise InputError(f"it is not a spreadsheet ({error}). Save it as .xlsx or CSV.") from error
+    tables = [sheet for sheet in sheets if any(_is_header(row, key) for row in sheet[:_TITLE_ROWS])]
+    if len(tables) > 1:
+        raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
+    return _records(([_typed(cell) for cell in row] for table in tables for row in table), key)
+
+
+def _typed(cell: Any) -> str:
+    if isinstance(cell, datetime.timedelta):
+        cell = cell.total_seconds()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _is_header(row: Iterable[object], key: str) -> bool:
+    names = [name for name in map(column_name, row) if name]
+    return key in names and len(names) > 1
+
+
+def _records(rows: Iterable[list[str]], key: str) -> Iterator[Record]:
+    header: list[str] = []
+    for number, row in enumerate(rows, 1):
+        cells = [cell.strip() for cell in row]
+        if not header and _is_header(cells, key):
+            header = list(map(column_name, cells))
+            if twice := [name for name in header if name and header.count(name) > 1]:
+                raise InputError(f"row {number}: the column {twice[0]!r} is there twice. Remove one.")
+        elif header and any(cells[len(header) :]):
+            raise InputError(f"row {number} has more cells than the header. Put quotes around text with a separator.")
+        elif header and any(cells) and list(map(column_name, cells)) != header:
+            plain = (cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell for cell in cells)
+            yield Record(f"row {number}", dict(zip(header, plain, strict=False)))
+    if not header:
+        raise InputError(f"no header with a column {key!r} was found. docs/datasets.md shows the formats.")

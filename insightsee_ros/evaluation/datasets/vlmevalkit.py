@@ -1,0 +1,77 @@
+"""VLMEvalKit's TSV, which holds its pictures as base64 and reaches gigabytes."""
+
+import base64
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from insightsee_ros.core.frame import Encoded
+from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.evaluation.datasets.record import Record, column_name
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.item import digest_of
+from insightsee_ros.evaluation.progress import tracked
+
+_LONGEST_INDEX = 64  # a shorter `image` is the index of the row that holds the picture
+
+
+def recognises(head: bytes) -> bool:
+    names = set(head.removeprefix(b"\xef\xbb\xbf").split(b"\n")[0].replace(b'"', b"").strip().lower().split(b"\t"))
+    return {b"index", b"question"} <= names and bool(names & {b"image", b"image_path"})
+
+
+@dataclass(frozen=True, slots=True)
+class TsvPicture:
+    path: Path
+    offset: int
+    column: int
+    place: int
+    digest: str
+
+    def load(self) -> Encoded:
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            encoded = _listed(next(_rows(file))[self.column])[self.place]
+        try:
+            return Encoded(base64.b64decode(encoded))
+        except ValueError as error:
+            raise Failure(Status.BAD_FRAME, f"the image cell is not base64 ({error}).") from error
+
+
+def records(path: Path) -> Iterator[Record]:
+    found: list[dict[str, Any]] = []
+    with path.open("rb") as file:
+        rows = _rows(file)
+        header, offset = [column_name(name) for name in next(rows)], file.tell()
+        for row in tracked(rows, f"Reading {path.name}"):
+            cells: dict[str, Any] = dict(zip(header, row, strict=False))
+            if len(image := cells.get("image", "")) > _LONGEST_INDEX:
+                column, parts = header.index("image"), enumerate(_listed(image))
+                cells["image"] = [TsvPicture(path, offset, column, n, digest_of(part.encode())) for n, part in parts]
+            if any(row):
+                found.append(cells)
+            offset = file.tell()
+
+    holders = {cells["index"]: cells["image"] for cells in found if isinstance(cells.get("image"), list)}
+    for cells in found:
+        where, image = f"index {cells['index']}", cells.get("image")
+        if image and isinstance(image, str) and not (image := holders.get(image)):
+            raise InputError(f"{where}: image is {cells['image']!r}, but no row of that index holds a picture.")
+        own = {"id": cells["index"], "context": cells.get("hint"), "dimension": cells.get("category")}
+        yield Record(where, cells | own | {"image": image or _listed(cells.get("image_path", ""))})
+
+
+def _rows(file: BinaryIO) -> Iterator[list[str]]:
+    """Line by line, so that the file's position is where the next row begins."""
+    try:
+        yield from csv.reader((line.decode("utf-8-sig") for line in file), delimiter="\t")
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"it is not a TSV file in UTF-8 ({error}). Use it as published.") from error
+
+
+def _listed(cell: str) -> list[str]:
+    """A row with several pictures has them as a Python list."""
+    return re.findall(r"""['"]([^'"]+)['"]""", cell) if cell.startswith("[") else [cell]

@@ -1,0 +1,11 @@
+"""What stops an evaluation."""
+
+from insightsee_ros.core.status import SettingsError
+
+
+class InputError(SettingsError):
+    """A dataset, bag, run folder or flag cannot be used. The message names the place, the cause and the cure."""
+
+
+class Incomplete(Exception):
+    """The run stopped early. What was finished is kept, and the same command goes on from there."""

@@ -1,0 +1,82 @@
+"""What a run will take, worked out without asking a model."""
+
+from typing import NamedTuple, get_args
+
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.slot import Slot
+from insightsee_ros.evaluation.datasets.dataset import Dataset
+from insightsee_ros.evaluation.item import Item
+from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.evaluation.row import total_cost
+
+# Rough sizes. Servers count a picture very differently: about one token for each 28x28 pixels is common.
+_PIXELS_A_TOKEN, _CHARACTERS_A_TOKEN, _PROMPT_TOKENS, _JUDGE_PROMPT_TOKENS = 784, 4, 150, 400
+
+
+class Need(NamedTuple):
+    calls: float
+    prompt_tokens: float
+    completion_tokens: float
+    cost: float | None
+
+
+def estimate(dataset: Dataset, plan: Plan, settings: Settings) -> tuple[Need, Need]:
+    """When everyone agrees at once and is brief; and when nobody does, and each reply runs to its limit."""
+    return _need(dataset, plan, settings, most=False), _need(dataset, plan, settings, most=True)
+
+
+def _need(dataset: Dataset, plan: Plan, settings: Settings, *, most: bool) -> Need:
+    slots = {role: settings.slot(role) for role in get_args(Role)} | {"judge": settings.judge.over(settings)}
+    totals = {role: [0.0, 0.0, 0.0] for role in slots}
+    requests = plan.repeats * (2 * (1 + most * plan.reflections) if plan.reflect else 1)
+
+    def add(role: str, calls: float, prompt: float, reply: float) -> None:
+        for index, amount in enumerate((1, prompt, reply if most else reply / 4)):
+            totals[role][index] += calls * amount
+
+    for item in dataset.items():
+        for strategy in plan.strategies:
+            for role, calls, reply in _calls(item, strategy, settings, slots, most=most):
+                add(role, requests * calls, _prompt_tokens(item, settings, slots[role]), reply)
+            if item.kind is Kind.TEXT and item.reference is not None:
+                add("judge", plan.repeats * (9 if most else 3), _JUDGE_PROMPT_TOKENS, slots["judge"].reason_tokens)
+
+    cost = total_cost(_price(slots[role], *tokens) for role, (calls, *tokens) in totals.items() if calls)
+    calls, prompt, completion = map(sum, zip(*totals.values(), strict=True))
+    return Need(calls, prompt, completion, cost)
+
+
+def _calls(
+    item: Item, strategy: str, settings: Settings, slots: dict[str, Slot], *, most: bool
+) -> list[tuple[str, float, float]]:
+    """Role, calls and the longest reply of each."""
+    if strategy == "direct":
+        return [("decider", 1, slots["decider"].answer_tokens)]
+    if strategy == "vote":
+        ballots = max(settings.votes, len(item.choices))
+        return [(role, ballots / 2, slots[role].answer_tokens) for role in ("reasoner_a", "reasoner_b")]
+    calls = []
+    for role in get_args(Role):
+        slot, turns = slots[role], 1 + most * settings.max_rounds * role.startswith("reasoner")
+        parts = 2 if slot.reply_style == "separate" or (slot.reply_style == "auto" and _is_smolvlm(slot)) else 1
+        length = 2 * slot.description_tokens if role == "describer" else slot.reason_tokens + slot.answer_tokens
+        calls.append((role, float(turns * parts), length / parts))
+    return calls
+
+
+def _is_smolvlm(slot: Slot) -> bool:
+    return "smolvlm" in slot.model.lower()
+
+
+def _prompt_tokens(item: Item, settings: Settings, slot: Slot) -> float:
+    side = settings.max_image_side or (512 if _is_smolvlm(slot) else 1024)
+    words = sum(map(len, (item.question, item.context, *item.choices))) / _CHARACTERS_A_TOKEN
+    return len(item.pictures) * side * side * 0.75 / _PIXELS_A_TOKEN + words + _PROMPT_TOKENS
+
+
+def _price(slot: Slot, prompt: float, completion: float) -> float | None:
+    if slot.input_price is None or slot.output_price is None:
+        return None
+    return (prompt * slot.input_price + completion * slot.output_price) / 1e6

@@ -1,0 +1,72 @@
+"""A whole evaluation, from a Plan to an exit code. The command line and the evaluation node both come here."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import get_args
+
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.engine.engine import Engine
+from insightsee_ros.evaluation.errors import Incomplete, InputError
+from insightsee_ros.evaluation.estimate import estimate
+from insightsee_ros.evaluation.gates import Gates
+from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.evaluation.report import terminal
+from insightsee_ros.evaluation.report.publish import publish
+from insightsee_ros.evaluation.runner import Ask
+from insightsee_ros.evaluation.session import Session
+from insightsee_ros.evaluation.store import Run
+from insightsee_ros.evaluation.tally import Progress
+
+logger = logging.getLogger(__name__)
+
+DONE, GATE_FAILED, INCOMPLETE = 0, 1, 3
+_CONCURRENT_ON_A_SERVER = 8
+
+
+def evaluate(
+    plan: Plan, settings: Settings, *, ask: Ask | None = None, on_progress: Callable[[Progress], None] | None = None
+) -> int:
+    """Without `ask`, an Engine of these settings is the model under test. Raises SettingsError for bad input."""
+    if not plan.dataset or not (plan.out or plan.dry_run):
+        raise InputError("Give a dataset, and a folder for the run as out.")
+    embedded = any(not settings.slot(role).base_url for role in get_args(Role))
+    concurrency = plan.concurrency or settings.max_concurrent or (1 if embedded else _CONCURRENT_ON_A_SERVER)
+    plan = plan.model_copy(update={"concurrency": concurrency, "strategies": plan.strategies or (settings.strategy,)})
+
+    with plan.open_dataset(seed=settings.seed or 0) as dataset:
+        gates = Gates(plan, dataset)
+        if plan.dry_run or plan.max_cost:
+            least, most = estimate(dataset, plan, settings)
+            if plan.max_cost and most.cost is None:
+                raise InputError("max_cost needs prices. Set input_price and output_price, for the judge too.")
+            if plan.dry_run:
+                terminal.show_estimate(dataset, plan, least, most)
+                return DONE
+        with (
+            Run.for_writing(Path(plan.out).expanduser()) as run,
+            Engine(settings.changed({"max_concurrent": concurrency})) as engine,
+        ):
+            stopped = Session(plan, dataset, run, engine, ask, on_progress).run_to_a_stop()
+            try:
+                if run.rows:
+                    terminal.show(publish(run, dataset), run.folder / "report.html")
+            except Incomplete as error:
+                stopped = stopped or str(error)
+            return _incomplete(stopped) if stopped else _exit_code(gates, run)
+
+
+def _incomplete(reason: str) -> int:
+    logger.error("The run is incomplete. %s\nWhat is finished is kept: the same command goes on from here.", reason)
+    return INCOMPLETE
+
+
+def _exit_code(gates: Gates, run: Run) -> int:
+    rulings = list(gates.rulings(run))
+    terminal.show_rulings(rulings)
+    if any(ruling.passed is False for ruling in rulings):
+        return GATE_FAILED
+    if any(ruling.passed is None for ruling in rulings):
+        return _incomplete("A gate depends on rows that are unscored. Set a judge that passes its check.")
+    return DONE

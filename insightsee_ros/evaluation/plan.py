@@ -1,0 +1,63 @@
+"""What to evaluate, and how. These fields are the flags of `insightsee eval` and the evaluation node's parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import Field, field_validator
+
+from insightsee_ros.core.settings import Settings, StrategyName
+from insightsee_ros.core.validation import Root
+from insightsee_ros.evaluation.datasets.dataset import Dataset, open_dataset
+
+_SAMPLING_TEMPERATURE = 0.7
+
+
+class Plan(Root):
+    dataset: str = ""
+    out: str = ""
+    images: str = ""
+    bag: str = ""
+    strategies: tuple[str, ...] = ()
+    dimensions: tuple[str, ...] = ()
+    reflect: bool = False
+    reflections: int = Field(default=1, ge=0, le=10)
+    repeats: int = Field(default=1, ge=1, le=100)
+    sample: int = Field(default=0, ge=0, le=100_000_000)
+    probes: bool = False
+    concurrency: int = Field(default=0, ge=0, le=256)
+    max_cost: float | None = Field(default=None, gt=0, le=1_000_000_000)
+    dry_run: bool = False
+    min_accuracy: float | None = Field(default=None, ge=0, le=1)
+    max_false: tuple[str, ...] = ()
+    baseline: str = ""
+
+    @field_validator("strategies", "dimensions", "max_false", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] * bool(value) if isinstance(value, str) else value
+
+    @field_validator("strategies")
+    @classmethod
+    def _known(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        names = tuple(dict.fromkeys(name.strip().lower() for text in given for name in text.split(",")))
+        if unknown := set(names) - set(get_args(StrategyName)):
+            raise ValueError(f"has {min(unknown)!r}. Use {', '.join(get_args(StrategyName))}.")
+        return names
+
+    def temperature(self, settings: Settings) -> float:
+        """At temperature 0, repeats and channels would all give the same answer."""
+        sampled = (self.reflect or self.repeats > 1) and "temperature" not in settings.given()
+        return _SAMPLING_TEMPERATURE if sampled else settings.temperature
+
+    def passes(self) -> Iterator[tuple[str, int]]:
+        """Each strategy with each repeat."""
+        return ((strategy, repeat) for strategy in self.strategies for repeat in range(self.repeats))
+
+    def open_dataset(self, *, seed: int) -> AbstractContextManager[Dataset]:
+        images, bag = (Path(path).expanduser() if path else None for path in (self.images, self.bag))
+        choice = {"dimensions": self.dimensions, "size": self.sample, "probes": self.probes, "seed": seed}
+        return open_dataset(Path(self.dataset).expanduser(), images=images, bag=bag, **choice)  # type: ignore[arg-type]

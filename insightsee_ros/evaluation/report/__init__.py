@@ -1,0 +1,1 @@
+"""A finished run's figures, for a terminal and for a browser."""

@@ -1,0 +1,77 @@
+"""How well a run's scores agree with scores from elsewhere, as in section 3.5 of SSR-VLES."""
+
+import logging
+from pathlib import Path
+from statistics import StatisticsError, correlation, fmean
+from typing import Any
+
+import numpy as np
+
+from insightsee_ros.evaluation.datasets.cells import Cells
+from insightsee_ros.evaluation.datasets.formats import read_records
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.report.statistics import grouped
+from insightsee_ros.evaluation.row import Key, Row
+from insightsee_ros.evaluation.store import Run
+
+logger = logging.getLogger(__name__)
+
+
+def agreement(run: Run, scores: Path) -> dict[str, dict[str, Any]]:
+    """For all rows that both have scored, for the judge's rows alone, and for each level of a task."""
+    try:
+        given = _given(scores, run)
+    except InputError as error:
+        raise InputError(f"{scores}: {error}") from error
+    rows = [row for key in given if (row := run.rows.get(key)) and row.score is not None and not row.failed]
+    if not rows:
+        raise InputError(f"{scores} scores no row that {run.folder} has scored. Use the ids of its results.jsonl.")
+    if len(rows) < len(given):
+        logger.warning("%d of the given scores match no scored answer, and are left out.", len(given) - len(rows))
+    parts = {"all": rows, "judged": [row for row in rows if row.scorer.startswith("judge:")]}
+    parts |= grouped((row for row in rows if row.level), lambda row: row.level)
+    return {name: _compare(own, given) for name, own in parts.items() if own}
+
+
+def _given(path: Path, run: Run) -> dict[Key, float]:
+    strategies, given = sorted({row.strategy for row in run.rows.values()}), {}
+    for where, row in read_records(path, key="score")[1]:
+        cells = Cells(row)
+        try:
+            score, repeat = cells.number("score"), int(cells.number("repeat") or 0)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
+        if not cells.text("strategy") and len(strategies) > 1:
+            raise InputError(f"{where} needs a strategy, since the run has several: {', '.join(strategies)}.")
+        if score is not None and score > 1:
+            raise InputError(f"{where}: score is {score:g}. Give scores from 0 to 1.")
+        if score is not None:
+            given[cells.text("id"), cells.text("strategy").lower() or strategies[0], repeat] = score
+    return given
+
+
+def _compare(rows: list[Row], given: dict[Key, float]) -> dict[str, Any]:
+    ours, theirs = [row.score or 0.0 for row in rows], [given[row.key] for row in rows]
+    gaps = [abs(a - b) for a, b in zip(ours, theirs, strict=True)]
+    return {
+        "rows": len(rows),
+        "ours": fmean(ours),
+        "given": fmean(theirs),
+        "mean_absolute_difference": fmean(gaps),
+        "within_a_tenth": fmean(round(gap, 6) <= 0.1 for gap in gaps),
+        "pearson": _correlation(ours, theirs),
+        "spearman": _correlation(_ranks(ours), _ranks(theirs)),
+    }
+
+
+def _correlation(first: list[float], second: list[float]) -> float | None:
+    try:
+        return correlation(first, second)
+    except StatisticsError:  # one row, or scores that are all the same
+        return None
+
+
+def _ranks(values: list[float]) -> list[float]:
+    """Equal values share their mean rank."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return list(map(float, (np.cumsum(counts) - counts / 2)[place]))

@@ -1,0 +1,65 @@
+"""summary.json, and report.html: one file that opens offline."""
+
+import base64
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.core.status import Failure
+from insightsee_ros.evaluation.datasets.dataset import Dataset
+from insightsee_ros.evaluation.datasets.loader import FrameLoader
+from insightsee_ros.evaluation.progress import tracked
+from insightsee_ros.evaluation.report.browser import Entry, entries, timelines
+from insightsee_ros.evaluation.report.summary import summarise
+from insightsee_ros.evaluation.report.tables import tables
+from insightsee_ros.evaluation.store import Run, write_whole
+from insightsee_ros.evidence.encoding import jpeg
+
+
+def publish(run: Run, dataset: Dataset) -> dict[str, Any]:
+    """At the end of a run. It keeps small pictures in the folder, so that later reports need no dataset."""
+    summary, shown = summarise([run]), entries([run])
+    write_whole(run.folder / "summary.json", json.dumps(summary, indent=1))
+    _keep_thumbnails(run, dataset, {digest for entry in shown for digest in entry.row.pictures})
+    write_page([run], summary, run.folder / "report.html")
+    return summary
+
+
+def write_page(runs: list[Run], summary: dict[str, Any], path: Path) -> None:
+    shown = entries(runs)
+    jinja = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    page = jinja.get_template("page.html.j2").render(
+        summary=summary,
+        tables=tables(summary),
+        timelines=list(timelines(runs)),
+        entries=[(entry, entry.run.whole(entry.row.key)) for entry in shown],
+        total=sum(len(run.rows) for run in runs),
+        thumbnails=_thumbnails(shown),
+    )
+    write_whole(path, page)
+
+
+def _thumbnail_file(run: Run, digest: str) -> Path:
+    return run.folder / "pictures" / f"{re.sub('[^0-9a-f]', '', digest)}.jpg"
+
+
+def _keep_thumbnails(run: Run, dataset: Dataset, digests: set[str]) -> None:
+    missing, loader = {digest for digest in digests if not _thumbnail_file(run, digest).exists()}, FrameLoader()
+    wanted = [item for item in dataset.items() if any(picture.digest in missing for picture in item.pictures)]
+    for item in tracked(wanted, "Keeping pictures for the report"):
+        frames = loader.frames(item)
+        for picture, frame in zip(item.pictures, () if isinstance(frames, Failure) else frames, strict=False):
+            if picture.digest in missing:
+                missing.remove(picture.digest)
+                with suppress(Failure):  # its row says what is wrong with it
+                    write_whole(_thumbnail_file(run, picture.digest), jpeg(as_frame(frame), max_side=320, quality=70))
+
+
+def _thumbnails(shown: list[Entry]) -> dict[str, str]:
+    files = (_thumbnail_file(entry.run, digest) for entry in shown for digest in entry.row.pictures)
+    return {file.stem: base64.b64encode(file.read_bytes()).decode() for file in dict.fromkeys(files) if file.exists()}

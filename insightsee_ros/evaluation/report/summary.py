@@ -1,0 +1,126 @@
+"""Every figure of a run, as plain data: this is summary.json."""
+
+from collections import Counter
+from itertools import combinations
+from statistics import median
+from typing import Any
+
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.status import Status
+from insightsee_ros.evaluation.datasets import seed_bench
+from insightsee_ros.evaluation.report import papers
+from insightsee_ros.evaluation.report.statistics import accuracy, by_strategy, grouped, paired
+from insightsee_ros.evaluation.row import OUTCOMES, Row, total_cost
+from insightsee_ros.evaluation.store import FORMAT_VERSION, Run
+
+_MOST_MATRICES = 20
+
+
+def columns(runs: list[Run]) -> dict[str, tuple[Run, list[Row]]]:
+    """What is compared: each strategy, of each run."""
+    names = [run.folder.resolve().name for run in runs]
+    prefixes = names if len(set(names)) == len(names) else [str(run.folder) for run in runs]
+    return {
+        strategy if len(runs) == 1 else f"{prefix}: {strategy}": (run, rows)
+        for prefix, run in zip(prefixes, runs, strict=True)
+        for strategy, rows in by_strategy(run.rows.values()).items()
+    }
+
+
+def summarise(runs: list[Run]) -> dict[str, Any]:
+    compared = {name: rows for name, (_, rows) in columns(runs).items()}
+    present = {row.dimension for rows in compared.values() for row in rows if row.dimension}
+    nine = [name for name in seed_bench.NINE_DIMENSIONS if name in present]
+    is_seed_bench = bool(nine) and all(run.manifest["dataset"]["format"] == seed_bench.NAME for run in runs)
+    dimensions = nine + sorted(present - set(nine))
+    return {
+        "format_version": FORMAT_VERSION,
+        "runs": [{"name": run.folder.resolve().name} | run.manifest for run in runs],
+        "warnings": [warning for run in runs for warning in _warnings(run)],
+        "dimensions": dimensions,
+        "strategies": {
+            name: _figures(rows, dimensions, averaged=nine if is_seed_bench else dimensions)
+            for name, rows in compared.items()
+        },
+        "paired": [
+            {"strategy": later, "against": earlier} | change
+            for earlier, later in combinations(compared, 2)
+            if (change := paired(compared[later], compared[earlier]))
+        ],
+        "published_table_one": papers.published_table_one() if is_seed_bench else {},
+    }
+
+
+def _figures(everything: list[Row], dimensions: list[str], *, averaged: list[str]) -> dict[str, Any]:
+    rows = [row for row in everything if not row.probe]
+    outcomes, by_dimension = Counter(row.outcome for row in rows), grouped(rows, lambda row: row.dimension)
+    return accuracy(rows) | {
+        "rows": len(rows),
+        "outcomes": {name: outcomes[name] for name in OUTCOMES},
+        "failures": dict(Counter("unreadable" if row.unreadable else row.status for row in everything if row.failed)),
+        "scorers": dict(Counter(row.scorer for row in everything if row.scorer)),
+        "models": sorted({row.model for row in everything if row.model}),
+        "dimensions": {name: accuracy(by_dimension[name]) for name in dimensions if name in by_dimension},
+        "table_one": papers.table_one(rows, averaged) if rows and averaged else {},
+        "against_opening": _against_opening(rows),
+        "ssr_vles": papers.ssr_vles(everything),
+        "confusion": _confusion(rows),
+        "usage": {
+            name: sum(getattr(row, name) for row in everything)
+            for name in ("calls", "prompt_tokens", "completion_tokens", "seconds", "judge_calls")
+        }
+        | {
+            "median_seconds": median(row.seconds for row in everything),
+            "cost": total_cost(row.cost for row in everything if not row.failed or row.cost),
+            "judge_cost": total_cost(row.judge_cost for row in everything),
+        },
+    }
+
+
+def _against_opening(rows: list[Row]) -> dict[str, int] | None:
+    """How the debate changed what the first reasoner said at first."""
+    debated = [r for r in rows if r.opening is not None and r.reference and r.kind != Kind.TEXT and not r.failed]
+    changes = Counter((row.opening == row.reference, row.answer == row.reference) for row in debated)
+    return {"rows": len(debated), "fixed": changes[False, True], "broke": changes[True, False]} if debated else None
+
+
+def _confusion(rows: list[Row]) -> list[dict[str, Any]]:
+    """For the closed questions that are asked of several pictures, the most frequent first."""
+    closed = (row for row in rows if row.kind != Kind.TEXT and row.reference is not None)
+    repeated = [own for own in grouped(closed, lambda row: row.question).values() if len({r.id for r in own}) > 1]
+    matrices = []
+    for own in sorted(repeated, key=lambda own: (-len(own), own[0].question))[:_MOST_MATRICES]:
+        answers = sorted({*(row.reference or "" for row in own), *(row.answer for row in own)} - {""}, key=_natural)
+        by_label = grouped(own, lambda row: row.reference)
+        lines = {label: _line(by_label[label], answers) for label in answers if label in by_label}
+        matrices.append({"question": own[0].question, "answers": answers, "labels": lines})
+    return matrices
+
+
+def _natural(answer: str) -> tuple[int, str]:
+    return len(answer) if answer.isdecimal() else 0, answer
+
+
+def _line(rows: list[Row], answers: list[str]) -> dict[str, Any]:
+    said = Counter(row.answer for row in rows)
+    unsure, failed = sum(row.status == Status.UNSURE for row in rows), sum(row.failed for row in rows)
+    return {"answered": [said[answer] for answer in answers], "unsure": unsure, "failed": failed}
+
+
+def _warnings(run: Run) -> list[str]:
+    rows, judge, found = run.rows.values(), run.manifest.get("judge"), []
+    if (missing := run.manifest["rows"] - len(rows)) > 0:
+        found.append(f"{run.folder.name} is incomplete: {missing} of {run.manifest['rows']} rows were not asked.")
+    if failed := sum(row.failed for row in rows):
+        found.append(f"{failed} requests failed. They count against accuracy, and are shown apart from wrong answers.")
+    if judge and judge["objection"]:
+        found.append(f"The judge {judge['model']} failed its check and was not used. {judge['objection']}")
+    if unscored := sum(row.outcome == "unscored" for row in rows):
+        found.append(
+            f"{unscored} rows are unscored, and left out. Exact matches are not, so accuracy may look too high."
+        )
+    if own := {r.scorer for r in rows if r.scorer.removeprefix("judge:") in r.model.split(" + ") and r.scorer}:
+        found.append(f"{min(own).removeprefix('judge:')} judged its own answers.")
+    if left_out := run.manifest["dataset"]["left_out"]:
+        found.append("Left out of the dataset: " + ", ".join(f"{n} {form} rows" for form, n in left_out.items()) + ".")
+    return found

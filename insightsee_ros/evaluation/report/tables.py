@@ -1,0 +1,141 @@
+"""A summary as tables of text. The terminal and the page show the same ones."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from insightsee_ros.evaluation.row import OUTCOMES
+
+_SSR_FIGURES = {
+    "vision": "vision",
+    "language": "language",
+    "capability": "model capability",
+    "robustness": "robustness",
+    "consistency": "consistency",
+    "stability": "dynamic stability",
+    "composite": "composite score",
+    "authors_stability": "stability by its authors' formula",
+}
+_NOTHING = "-"
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    lines: list[list[str]]
+    note: str = ""
+
+
+def share(value: float | None) -> str:
+    return _NOTHING if value is None else f"{100 * value:.1f}"
+
+
+def tables(summary: dict[str, Any]) -> list[Table]:
+    compared = summary["strategies"]
+    found = [_accuracy(summary), _outcomes(compared), _paired(summary), _table_one(summary), *_ssr(compared)]
+    return [table for table in [*found, _usage(compared), _agreement(summary)] if table.lines]
+
+
+def _with_interval(figure: dict[str, Any] | None) -> str:
+    if not figure or figure["accuracy"] is None:
+        return _NOTHING
+    return f"{share(figure['accuracy'])} ({100 * figure['low']:.0f}-{100 * figure['high']:.0f})"
+
+
+def _accuracy(summary: dict[str, Any]) -> Table:
+    compared = summary["strategies"].values()
+    parts = {"all": list(compared)} | {d: [c["dimensions"].get(d) for c in compared] for d in summary["dimensions"]}
+    lines = [
+        [name, str(max(figure["scored"] if figure else 0 for figure in figures)), *map(_with_interval, figures)]
+        for name, figures in parts.items()
+    ]
+    return Table("Accuracy, %", ["", "scored", *summary["strategies"]], lines, "95% intervals, resampled by group.")
+
+
+def _outcomes(compared: dict[str, Any]) -> Table:
+    lines = [[name, *(str(own["outcomes"][name]) for own in compared.values())] for name in OUTCOMES]
+    for heading, field in (("failed as", "failures"), ("scorer:", "scorers")):
+        for name in sorted({name for own in compared.values() for name in own[field]} - {"failed", "unscored"}):
+            lines.append([f"{heading} {name}", *(str(own[field].get(name, 0)) for own in compared.values())])
+    return Table("Rows", ["", *compared], [line for line in lines if set(line[1:]) != {"0"}])
+
+
+def _paired(summary: dict[str, Any]) -> Table:
+    lines = [
+        [
+            f"{pair['strategy']} against {pair['against']}",
+            f"{100 * pair['difference']:+.1f} ({100 * pair['low']:+.1f} to {100 * pair['high']:+.1f})",
+            *(str(pair[name]) for name in ("items", "fixed", "broke")),
+        ]
+        for pair in summary["paired"]
+    ]
+    for name, own in summary["strategies"].items():
+        if change := own["against_opening"]:
+            gain = f"{100 * (change['fixed'] - change['broke']) / change['rows']:+.1f}"
+            lines.append(
+                [f"{name} against its own opening", gain, *(str(change[n]) for n in ("rows", "fixed", "broke"))]
+            )
+    return Table("Paired differences", ["", "points", "items", "fixed", "broke"], lines)
+
+
+def _table_one(summary: dict[str, Any]) -> Table:
+    ways = {"once": "once", "majority": "most repeats"}
+    if all(run["conditions"]["repeats"] == 3 for run in summary["runs"]):
+        ways["majority"] = "two of three"
+    parts = {
+        f"{name}, {ways[way]}": p for name, own in summary["strategies"].items() for way, p in own["table_one"].items()
+    }
+    dimensions = list(next(iter(parts.values()))["dimensions"]) if parts else []
+    published = {f"the paper's: {name}": part for name, part in summary["published_table_one"].items()}
+    # Scored once, the dimensions would only repeat the first table.
+    shown = dimensions if published or len(parts) > len(summary["strategies"]) else []
+    parts |= published
+    lines = [[name, *(share(part["dimensions"].get(name)) for part in parts.values())] for name in shown]
+    lines.append(["task average", *(share(part["task_average"]) for part in parts.values())])
+    note = "The paper's columns are its own figures, from another model and sample." if published else ""
+    return Table(
+        "Mean over dimensions (InsightSee's Table I), %",
+        ["", *parts],
+        lines if len(dimensions) > 1 or published else [],
+        note,
+    )
+
+
+def _ssr(compared: dict[str, Any]) -> Iterator[Table]:
+    parts = [own["ssr_vles"] for own in compared.values()]
+    if any(part[name] is not None for part in parts for name in ("language", "robustness", "consistency")):
+        lines = [[label, *(share(part[name]) for part in parts)] for name, label in _SSR_FIGURES.items()]
+        alone = any(part["stability_is_consistency_alone"] for part in parts)
+        note = "There are no probes, so stability is consistency alone." if alone else ""
+        yield Table("SSR-VLES, %", ["", *compared], [line for line in lines if set(line[1:]) != {_NOTHING}], note)
+    for field, title in (
+        ("capabilities", "Capabilities"),
+        ("combinations", "Combinations"),
+        ("difficulty", "Difficulty"),
+    ):
+        names = {name: figure["scored"] for part in parts for name, figure in part[field].items()}
+        lines = [
+            [name, str(n), *(share(p[field].get(name, {}).get("accuracy")) for p in parts)] for name, n in names.items()
+        ]
+        yield Table(f"{title}, %", ["", "scored", *compared], lines)
+
+
+def _usage(compared: dict[str, Any]) -> Table:
+    forms = {"calls": ",", "prompt_tokens": ",", "completion_tokens": ",", "median_seconds": ".2f", "seconds": ",.0f"}
+    forms["cost"] = ".4f"
+    if any(own["usage"]["judge_calls"] for own in compared.values()):
+        forms |= {"judge_calls": ",", "judge_cost": ".4f"}
+    lines = [["model", *(", ".join(own["models"]) for own in compared.values())]]
+    for name, form in forms.items():
+        values = (own["usage"][name] for own in compared.values())
+        lines.append([name.replace("_", " "), *("unknown" if v is None else format(v, form) for v in values)])
+    note = "Strategies share a server's cache, so the first to see a picture pays for it." if len(compared) > 1 else ""
+    return Table("Cost and time", ["", *compared], lines, note)
+
+
+def _agreement(summary: dict[str, Any]) -> Table:
+    names = ["rows", "ours", "given", "mean_absolute_difference", "within_a_tenth", "pearson", "spearman"]
+    lines = [
+        [part, str(own["rows"]), *(_NOTHING if own[name] is None else f"{own[name]:.3f}" for name in names[1:])]
+        for part, own in summary.get("agreement", {}).items()
+    ]
+    return Table("Agreement with the given scores", ["", *(name.replace("_", " ") for name in names)], lines)

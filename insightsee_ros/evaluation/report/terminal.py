@@ -1,0 +1,74 @@
+"""Results on standard output. Every cell goes in as `Text`, so that none is read as markup."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich import table as rich_table
+from rich.console import Console
+from rich.text import Text
+
+from insightsee_ros.evaluation.datasets.dataset import Dataset
+from insightsee_ros.evaluation.estimate import Need
+from insightsee_ros.evaluation.gates import Ruling
+from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.evaluation.report.tables import Table, tables
+from insightsee_ros.models.wire import printable
+
+_WIDTH_IN_A_LOG = 160
+
+
+def show(summary: dict[str, Any], page: Path) -> None:
+    for table in tables(summary):
+        _show_table(table)
+    for warning in summary["warnings"]:
+        _say(f"Note: {warning}", "yellow")
+    _say(f"Report: {page}")
+
+
+def show_rulings(rulings: Iterable[Ruling]) -> None:
+    for ruling in rulings:
+        word, colour = {True: ("passed", "green"), False: ("FAILED", "red"), None: ("undecided", "yellow")}[
+            ruling.passed
+        ]
+        _say(f"Gate {word}. {ruling.text}", colour)
+
+
+def show_estimate(dataset: Dataset, plan: Plan, least: Need, most: Need) -> None:
+    kinds = Counter(item.kind.value for item in dataset.items())
+    labelled = sum(item.reference is not None for item in dataset.items())
+    parts = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
+    _say(f"{dataset.format}: {kinds.total()} items ({parts}), {labelled} labelled. Every picture was found.")
+    for form, count in dataset.left_out.items():
+        _say(f"Left out: {count} {form} rows.")
+    lines = [
+        [
+            name.replace("_", " "),
+            *("unknown" if v is None else format(v, ",.4f" if name == "cost" else ",.0f") for v in pair),
+        ]
+        for name, *pair in zip(Need._fields, least, most, strict=True)
+    ]
+    rows = kinds.total() * len(plan.strategies) * plan.repeats
+    note = "Tokens are rough, and retries are not counted. No model was asked."
+    _show_table(Table(f"Estimate for {rows:,} rows", ["", "all agree", "none agree"], lines, note))
+
+
+def _console() -> Console:
+    return Console(width=None if Console().is_terminal else _WIDTH_IN_A_LOG)
+
+
+def _say(text: str, style: str = "") -> None:
+    _console().print(Text(printable(text), style=style), soft_wrap=True)
+
+
+def _show_table(table: Table) -> None:
+    grid = rich_table.Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for index, name in enumerate(table.header):
+        grid.add_column(Text(printable(name)), justify="right" if index else "left", overflow="fold")
+    for line in table.lines:
+        grid.add_row(*(Text(printable(cell)) for cell in line))
+    _say(table.title, "bold")
+    _console().print(grid)
+    _say(f"{table.note}\n" if table.note else "", "dim")

@@ -1,0 +1,45 @@
+"""Whether a run may go on: only with the settings, prompts and data that it began with."""
+
+import json
+from typing import Any
+
+from insightsee_ros.evaluation.datasets.dataset import Dataset
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.store import Run
+
+_SHOWN = 5
+
+
+def begin(run: Run, dataset: Dataset, conditions: dict[str, Any], *, rows: int) -> None:
+    """`conditions` is everything, the judge aside, that shapes a row."""
+    conditions = json.loads(json.dumps(conditions))
+    if all(row.failed for row in run.rows.values()):
+        run.forget_rows()  # nothing was answered, perhaps for a mistyped model: there is nothing to be true to
+    else:
+        before = run.manifest["conditions"]
+        differences = [
+            f"{name} has changed" if name.startswith("prompt ") else f"{name} was {before[name]!r} and is now {now!r}"
+            for name, now in conditions.items()
+            if before.get(name, now) != now
+        ]
+        if run.manifest["dataset"]["digest"] != dataset.digest:
+            differences.append(_data_difference(run, dataset))
+        if differences:
+            raise refusal(run, "; ".join(differences[:_SHOWN]))
+        conditions = before | conditions
+    about = {"name": dataset.name, "format": dataset.format, "left_out": dataset.left_out, "digest": dataset.digest}
+    run.save_manifest(dataset=about | {"items": sum(map(len, dataset.tasks))}, conditions=conditions, rows=rows)
+
+
+def refusal(run: Run, difference: str) -> InputError:
+    return InputError(f"{run.folder} cannot be resumed: {difference}. Undo that, or choose another --out.")
+
+
+def _data_difference(run: Run, dataset: Dataset) -> str:
+    now = {item.id: item.digest for item in dataset.items()}
+    for row in run.rows.values():
+        if row.id not in now:
+            return f"the item {row.id} is no longer in the data"
+        if row.item_digest != now[row.id]:
+            return f"the question, label or picture of the item {row.id} has changed"
+    return f"the data had {run.manifest['dataset']['items']} items and has {len(now)}, not all the same"

@@ -1,0 +1,83 @@
+"""Who scores an answer: a rule wherever one can, and otherwise a judge that has been checked."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from insightsee_ros.agents.phrases import find_yes_no
+from insightsee_ros.core.decision import Usage
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.core.task import normalise
+from insightsee_ros.evaluation.datasets.labels import closed_answer
+from insightsee_ros.evaluation.row import Row
+from insightsee_ros.evaluation.scoring.cases import Case
+from insightsee_ros.evaluation.scoring.judge import Grading, Judge
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Scorer:
+    judge: Judge
+    name: str = ""
+    """The judge's model."""
+    objection: str = "It has not been checked."
+    """Why the judge is not used. Empty once it has passed its check."""
+    outage: bool = False
+    """The judge could not be reached at some time, so another try may score more."""
+
+    async def check(self, usage: Usage) -> None:
+        try:
+            self.objection = await self.judge.first_mistake(usage)
+        except Failure as failure:
+            self.objection, self.outage = str(failure), True
+
+    def needs_the_judge(self, row: Row) -> bool:
+        return not (self.objection or row.failed or row.reference is None or _by_rule(row, row.reference))
+
+    async def scored(self, row: Row) -> Row:
+        if row.reference is None:
+            return row
+        if row.failed:
+            return replace(row, score=0.0, scorer="failed")
+        if (by_rule := _by_rule(row, row.reference)) is not None:
+            return replace(row, score=by_rule[0], scorer=by_rule[1])
+        if self.objection:
+            return replace(row, scorer="unscored", note=f"The judge was not used. {self.objection}")
+        grading = Grading(Usage())
+        try:
+            score = await self.judge.grade(
+                Case(row.question, row.reference, row.answer or "I cannot tell.", 0), grading
+            )
+            row = replace(row, score=score, scorer=f"judge:{self.name}", note="")
+        except Failure as failure:
+            self.outage = True
+            row = replace(row, scorer="unscored", note=f"The judge failed. {failure}")
+        return replace(row.with_judging(grading.usage), judge_spread=grading.first_spread, judge_reasks=grading.reasks)
+
+    async def same(self, kind: Kind, question: str, answers: tuple[str, str], usage: Usage) -> bool | None:
+        """Whether two channels agree. None when the referee was needed and failed."""
+        first, second = answers
+        if kind is not Kind.TEXT or not (first and second):
+            return first == second
+        if normalise(first) == normalise(second) or self.objection:
+            return normalise(first) == normalise(second)
+        try:
+            return await self.judge.equivalent(question, first, second, usage)
+        except Failure as failure:
+            logger.warning("The referee failed, so one row has no consistency. %s", failure)
+            return None
+
+
+def _by_rule(row: Row, reference: str) -> tuple[float, str] | None:
+    if row.kind != Kind.TEXT:
+        return float(row.answer == reference), "rule"
+    if row.status == Status.UNSURE:  # "I cannot tell" may be right about something that is not there
+        return None if "hallucination" in row.capabilities else (0.0, "rule")
+    if normalise(row.answer) in map(normalise, reference.split("<OR>")):
+        return 1.0, "exact"
+    if normalise(reference) in ("yes", "no") and (said := find_yes_no(row.answer)):
+        return float(said.answer == normalise(reference)), "rule"
+    if None not in (counts := [closed_answer(text, Kind.COUNT) for text in (row.answer, reference)]):
+        return float(counts[0] == counts[1]), "rule"
+    return None

@@ -1,0 +1,120 @@
+"""One stretch of work on a run: from checking that it may go on, to the reason why it stopped."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from insightsee_ros.core.decision import Decision, Usage
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.question import Question
+from insightsee_ros.core.slot import Slot
+from insightsee_ros.core.status import Failure
+from insightsee_ros.engine.engine import Engine
+from insightsee_ros.evaluation import progress, resume
+from insightsee_ros.evaluation.conditions import engine_conditions
+from insightsee_ros.evaluation.datasets.dataset import Dataset
+from insightsee_ros.evaluation.errors import Incomplete
+from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.evaluation.runner import Ask, Runner
+from insightsee_ros.evaluation.scoring.judge import Consult, Judge
+from insightsee_ros.evaluation.scoring.scorer import Scorer
+from insightsee_ros.evaluation.store import Run
+from insightsee_ros.evaluation.tally import Progress, Tally
+from insightsee_ros.models.chat import Prompt
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Session:
+    plan: Plan
+    dataset: Dataset
+    run: Run
+    engine: Engine
+    ask: Ask | None
+    on_progress: Callable[[Progress], None] | None
+
+    def run_to_a_stop(self) -> str:
+        """Why the run is incomplete, if it is."""
+        try:
+            return asyncio.run(self._go())
+        except KeyboardInterrupt:
+            return "It was interrupted."
+        except (Incomplete, Failure) as error:
+            return str(error)
+
+    async def _go(self) -> str:
+        plan, run, settings = self.plan, self.run, self.engine.settings
+        # A request's deadline starts only once it has a place, so no score depends on our own queue.
+        self._places = asyncio.Semaphore(plan.concurrency)
+        temperature, seed = plan.temperature(settings), settings.seed or 0
+        conditions: dict[str, Any] = plan.model_dump(include={"reflect", "reflections", "repeats", "sample", "probes"})
+        conditions |= {"strategy": sorted(plan.strategies), "temperature": temperature, "seed": seed}
+        if self.ask is None:
+            conditions |= engine_conditions(settings, await asyncio.wrap_future(self.engine.load()))
+        total = sum(map(len, self.dataset.tasks)) * len(plan.strategies) * plan.repeats
+        resume.begin(run, self.dataset, conditions, rows=total)
+
+        tally = Tally(run, max_cost=plan.max_cost, on_progress=self._show)
+        scorer = await self._scorer(tally)
+        runner = Runner(
+            ask=self._ask, plan=plan, run=run, scorer=scorer, tally=tally, temperature=temperature, seed=seed
+        )
+        with progress.bar("Evaluating", total=total, initial=tally.done, unit="row") as self._bar:
+            await runner.go(self.dataset)
+
+        if failed := [key for key, row in run.rows.items() if row.failed and not row.unreadable]:
+            return tally.stopped or f"{len(failed)} requests failed. The last: {run.whole(failed[-1]).message}"
+        unscored = sum(row.outcome == "unscored" for row in run.rows.values())
+        if len(run.rows) < total or (unscored and tally.stopped):
+            return tally.stopped
+        return f"The judge failed, and {unscored} rows are unscored." if unscored and scorer.outage else ""
+
+    async def _ask(self, question: Question) -> Decision:
+        async with self._places:
+            return await (self.ask or self.engine.ask_async)(question)
+
+    async def _scorer(self, tally: Tally) -> Scorer:
+        settings = self.engine.settings
+        judge, standby = settings.judge.over(settings), settings.standby.over(settings)
+        scorer = Scorer(Judge(self._consult(judge), self._consult(standby)))
+        if tally.stopped or not self._has_free_text_to_do():
+            return scorer
+        usage = Usage()
+        try:
+            scorer.name = await self.engine.name_of(judge)
+        except Failure:
+            scorer.name = judge.model  # the check meets the same fault, and reports it
+        await scorer.check(usage)
+        tally.spend(usage.cost or 0.0)
+        self.run.save_manifest(judge={"model": scorer.name, "objection": scorer.objection})
+        if scorer.objection:
+            logger.warning(
+                "The judge %s failed its check. %s\nFree text stays unscored unless it matches the reference exactly. "
+                "Run this again with a better judge (judge.model, judge.base_url) to score it without asking again.",
+                *(scorer.name, scorer.objection),
+            )
+        return scorer
+
+    def _has_free_text_to_do(self) -> bool:
+        free = (i for i in self.dataset.items() if i.kind is Kind.TEXT and (i.reference or self.plan.reflect))
+        rows = (self.run.rows.get((item.id, *each)) for item in free for each in self.plan.passes())
+        return any(row is None or row.outcome in ("failed", "unscored") for row in rows)
+
+    def _consult(self, slot: Slot) -> Consult:
+        async def consult(text: str, seed: int, usage: Usage) -> str:
+            length = slot.reason_tokens + slot.answer_tokens
+            async with self._places:
+                reply = await self.engine.consult(slot, Prompt(text=text, max_tokens=length, seed=seed), usage)
+            return "" if reply.cut_off else reply.text
+
+        return consult
+
+    def _show(self, state: Progress) -> None:
+        if state.accuracy is not None:
+            self._bar.set_postfix_str(f"accuracy {state.accuracy:.1%}", refresh=False)
+        self._bar.update(state.done - self._bar.n)
+        if self.on_progress:
+            self.on_progress(state)

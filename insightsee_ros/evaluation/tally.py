@@ -1,0 +1,77 @@
+"""A run's running totals: what the progress bar shows, and when to stop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from insightsee_ros.core.decision import Decision
+from insightsee_ros.core.status import Status
+from insightsee_ros.evaluation import resume
+from insightsee_ros.evaluation.row import Row
+from insightsee_ros.evaluation.store import Run
+
+_FAILURES_THAT_ARE_AN_OUTAGE = 10
+_OF_THE_ROW = (Status.BAD_FRAME, Status.BAD_REQUEST)
+
+
+@dataclass(frozen=True)
+class Progress:
+    row: Row
+    decision: Decision | None
+    """None for a row that was answered earlier, and only scored now."""
+    done: int
+    total: int
+    accuracy: float | None
+
+
+class Tally:
+    def __init__(self, run: Run, *, max_cost: float | None, on_progress: Callable[[Progress], None]) -> None:
+        self._run, self._max_cost, self._on_progress = run, max_cost, on_progress
+        self._config_ids = {row.strategy: row.config_id for row in run.rows.values() if not row.failed}
+        self._failures_running = 0
+        self.done, self._scored, self._score, self._cost = 0, 0, 0.0, 0.0
+        self.stopped = ""
+        """Why no further question may be asked."""
+        for row in run.rows.values():
+            self._cost += _cost(row)
+            self._count(row, 0 if row.failed else 1)  # a failed row is about to be asked again
+        self._old_failures = {key for key, row in run.rows.items() if row.failed}
+        self.spend(0)
+
+    def admit(self, row: Row) -> None:
+        """A node's settings are not ours to read, but its Decisions show when they change."""
+        if not row.failed and self._config_ids.setdefault(row.strategy, row.config_id) != row.config_id:
+            ids = f"config_id {self._config_ids[row.strategy]}, now {row.config_id} with {row.model}"
+            raise resume.refusal(self._run, f"the model, prompts or settings have changed ({ids})")
+
+    def spend(self, cost: float) -> None:
+        self._cost += cost
+        if self._max_cost and self._cost >= self._max_cost:
+            self.stopped = f"The run has cost {self._cost:.4g}, and max_cost is {self._max_cost:g}. Raise it to go on."
+
+    def record(self, row: Row, decision: Decision | None = None, *, final: bool = True) -> None:
+        earlier = self._run.rows.get(row.key)
+        self._run.append(row)
+        if earlier and not earlier.failed:
+            self._count(earlier, -1)
+            self._cost -= _cost(earlier)
+        self._count(row, 1)
+        self.spend(_cost(row))
+        if not row.failed or row.unreadable:
+            self._failures_running = 0
+        elif row.status not in _OF_THE_ROW and row.key not in self._old_failures:  # those must not bar the rest
+            self._failures_running += 1
+        if self._failures_running >= _FAILURES_THAT_ARE_AN_OUTAGE:
+            self.stopped = f"{self._failures_running} requests in a row failed. The last: {row.message}"
+        if final:
+            accuracy = self._score / self._scored if self._scored else None
+            self._on_progress(Progress(row, decision, self.done, self._run.manifest["rows"], accuracy))
+
+    def _count(self, row: Row, times: int) -> None:
+        self.done += times
+        if row.score is not None and not row.probe:
+            self._scored += times
+            self._score += times * row.score
+
+
+def _cost(row: Row) -> float:
+    return (row.cost or 0.0) + (row.judge_cost or 0.0)

@@ -1,0 +1,22 @@
+<launch>
+  <arg name="dataset" description="A benchmark, or a sheet of labels"/>
+  <arg name="out" description="The run's folder. Launching again resumes it."/>
+  <arg name="bag" default="" description="The bag that the rows' times refer to"/>
+  <arg name="config" default="$(find-pkg-share insightsee_ros)/config/default.yaml" description="For both nodes"/>
+  <arg name="reflect" default="true" description="Score with self-reflection"/>
+
+  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" output="screen" on_exit="shutdown"
+        ros_args="--params-file $(var config)">
+    <param name="allow_blank_frames" value="true"/>
+    <remap from="image" to="insightsee_evaluation/image"/>
+  </node>
+
+  <node pkg="insightsee_ros" exec="evaluation_node" name="insightsee_evaluation" output="screen" on_exit="shutdown"
+        ros_args="--params-file $(var config)">
+    <param name="dataset" value="$(var dataset)" type="str"/>
+    <param name="out" value="$(var out)" type="str"/>
+    <param name="bag" value="$(var bag)" type="str"/>
+    <param name="reflect" value="$(var reflect)"/>
+    <remap from="image" to="insightsee_evaluation/image"/>
+  </node>
+</launch>

@@ -1,0 +1,206 @@
+import base64
+import csv
+import json
+from collections import Counter
+
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from insightsee_ros import Roi
+from insightsee_ros.evaluation.datasets.dataset import open_dataset
+from insightsee_ros.evaluation.errors import InputError
+from support.datasets import encoded, picture, shows_red, write_rows
+
+RED, BLUE = encoded(picture(True)), encoded(picture(False))
+SHEET = "id,image,question,choices,answer\n1,pics/a.png,Ist die Tür groß?,offen|zu,B\n2,pics/a.png,Is it red?,,yes\n"
+
+
+def save(path, content):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content, indent=1).encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (SHEET, "utf-8"),
+        (SHEET, "utf-8-sig"),
+        (SHEET.replace(",", ";").replace("\n", "\r\n"), "cp1252"),
+        (SHEET.replace(",", "\t"), "utf-16"),
+        ("Labels, March\n\n" + SHEET.replace("\n2", "\n,,,,\n\n2"), "utf-8"),
+        (SHEET.replace("question,choices", " Question ,OPTIONS").replace(",B", ",b").replace("yes", "TRUE"), "utf-8"),
+        (SHEET.replace("pics/a.png", "Pics\\A.PNG").replace("Pics", "pics"), "utf-8"),
+        (SHEET.replace("choices", "A,B").replace("|", ",").replace(",,", ",,,"), "utf-8"),
+    ],
+)
+def test_a_sheet_reads_the_same_however_it_was_saved(items, tmp_path, text, encoding):
+    save(tmp_path / "pics" / "a.png", RED)
+    found = items(save(tmp_path / "labels.txt", text.encode(encoding)))
+    assert [(i.id, i.question, i.choices, i.reference) for i in found] == [
+        ("1", "Ist die Tür groß?", ("offen", "zu"), "zu"),
+        ("2", "Is it red?", (), "yes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "kind", "reference"),
+    [
+        ({"answer": True}, "yes_no", "yes"),
+        ({}, "yes_no", None),
+        ({"question": "How many cups?", "answer": 0}, "count", "0"),
+        ({"question": "How many cups?", "answer": "Three"}, "count", "3"),
+        ({"answer": "No, it is blue."}, "text", "No, it is blue."),
+        ({"options": ["Yes", "No"], "answer": False}, "choice", "No"),
+        ({"choices": ["None", "3"], "answer": "None"}, "choice", "None"),
+        ({"choices": [2, 3], "answer": 3}, "choice", "3"),
+        ({"choices": ["A", "B"], "answer": "B"}, "choice", "B"),
+        ({"choices": ["x", "x", "y"], "answer": "C"}, "choice", "y"),
+        ({"probe": "hallucination", "answer": "no"}, "text", "no"),
+    ],
+)
+def test_a_label_becomes_the_answer_that_a_decision_would_give(items, tmp_path, row, kind, reference):
+    [item] = items(write_rows(tmp_path, [row]))
+    assert (item.kind, item.reference) == (kind, reference)
+
+
+def test_the_optional_fields(items, tmp_path):
+    row = {"rois": [[1, 2, 3, 4]], "group": "dock", "capabilities": ["OCR"], "difficulty": 3, "context": "It rains."}
+    [item] = items(write_rows(tmp_path, [row]))
+    assert (item.rois, item.group, item.capabilities, item.difficulty) == ((Roi(1, 2, 3, 4),), "dock", ("ocr",), 3)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"choices": ["B", "A"], "answer": "A"}, "line 2: answer 'A' fits two choices"),
+        ({"choices": ["x", "y"], "answer": "E"}, "line 2: answer 'E' is neither"),
+        ({"answer": "yse"}, "line 2: answer is 'yse', but the question asks for yes or no"),
+        ({"question": ""}, "line 2: The question is empty"),
+        ({"kind": "bool"}, "line 2: kind is 'bool'"),
+        ({"id": "q0"}, "line 2: the id 'q0' is used twice"),
+        ({"image": "gone.png"}, "id q1: the picture gone.png is not in"),
+        ({"image": "data.jsonl"}, "not a picture"),
+        ({"image": ""}, "line 2: it has no picture"),
+        ({"image": "", "time": 3}, "Give --bag"),
+        ({"parent": "q9"}, "its parent 'q9'"),
+        ({"parent": "q1"}, "circle"),
+        ({"rois": [[1, 2, "x"]]}, "rois must be"),
+    ],
+)
+def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, cause):
+    with pytest.raises(InputError, match=rf"data\.jsonl: .*{cause}"):
+        items(write_rows(tmp_path, [{}, row]))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no header"),
+        (b"image,question\n", "no question"),
+        (b"image,question\na.png,Red, or blue?\n", "row 2 has more cells"),
+        (b'{"question": "a", "image": "a"}\n{oops}\n', "line 2 is not JSON"),
+        (b"[1]", "entry 1 is not an object"),
+        (b"#ROSBAG V2.0\n", "it is a bag"),
+    ],
+)
+def test_a_bad_file_is_named(items, tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        items(save(tmp_path / "data", content))
+
+
+def seed_row(number, **changes):
+    choices = {f"choice_{letter}": letter * 2 for letter in "abcd"}
+    usual = {
+        "question_id": str(number),
+        "question": "Which?",
+        "answer": "C",
+        "data_id": "123_456",
+        "data_type": "image",
+    }
+    return usual | choices | {"question_type_id": 3} | changes
+
+
+def test_seed_bench_uses_its_own_map_and_counts_the_videos(tmp_path):
+    save(tmp_path / "SEED-Bench-image" / "123_456", RED)
+    rows = [seed_row(1), seed_row(2, data_type="video"), seed_row(3, data_type="Single Image", data_id=["123_456"])]
+    document = {"questions": rows, "question_type": {"Instance Location": 3, "Instance Attributes": 4}}
+    with open_dataset(save(tmp_path / "seed.json", document)) as dataset:
+        assert (dataset.format, dataset.left_out) == ("SEED-Bench", {"video": 1})
+        assert [(i.id, i.dimension, i.reference) for i in dataset.items()] == [
+            ("1", "instance_location", "cc"),
+            ("3", "instance_location", "cc"),
+        ]
+
+
+def test_hub_parquet(items, tmp_path):
+    rows = [seed_row(n, image=[{"bytes": data, "path": None}]) for n, data in enumerate([RED, BLUE])]
+    parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "test-00000.parquet")
+    red, blue = items(tmp_path)
+    assert [shows_red(item) for item in (blue, red)] == [False, True]
+    assert (red.reference, red.dimension) == ("cc", "instance_attributes")
+
+
+def test_vlmevalkit_tsv(items, tmp_path):
+    large = base64.b64encode(BLUE + bytes(200_000)).decode()
+    with (tmp_path / "bench.tsv").open("w", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows(
+            [
+                ["index", "question", "hint", "A", "B", "C", "answer", "category", "image"],
+                ["7", "Which?", "Two\nlines", "None", "NaN", "", "A", "OCR", "8"],
+                ["8", "Which?", "", "x", "y", "z", "C", "OCR", large],
+            ]
+        )
+    first, second = items(tmp_path / "bench.tsv")
+    assert (first.id, first.choices, first.reference, first.context) == ("7", ("None", "NaN"), "None", "Two\nlines")
+    assert first.pictures == second.pictures
+    assert not shows_red(first)
+
+
+def test_mm_vet_and_pope(items, tmp_path):
+    save(tmp_path / "images" / "v1_0.png", RED)
+    entry = {"imagename": "v1_0.png", "question": "What is x?", "answer": "1<OR>one", "capability": ["rec", "spat"]}
+    [vet] = items(save(tmp_path / "mm-vet.json", {"v1_0": entry}))
+    assert (vet.id, vet.kind, vet.reference, vet.capabilities) == ("v1_0", "text", "1<OR>one", ("space", "vi"))
+    line = json.dumps({"question_id": 5, "image": "v1_0.png", "text": "Is there a cat or a dog?", "label": "no"})
+    [pope] = items(save(tmp_path / "pope.json", line.encode()))
+    assert (pope.id, pope.kind, pope.reference) == ("5", "yes_no", "no")
+
+
+def test_ssr_vles_tasks_become_chains(items, tmp_path):
+    save(tmp_path / "images" / "Stall.PNG", RED)
+    tags = {
+        "capability_vision": ["vi", ""],
+        "capability_language": ["math"],
+        "capability_robu": ["hallucination", "input"],
+    }
+    whole = {"level": [1, 2], "degree": [0, 1, 2], "question": ["See?", "Sum?", ["Dog?", "Sme?"]]}
+    tasks = {
+        "t1": {"imagename": "stall.png", "answer": ["a", "b", ["c", "d"]]} | whole | tags,
+        "t2": {"imagename": "stall.png", "degree": [0], "question": "Alone?", "answer": "e"},
+    }
+    found = items(save(tmp_path / "ssr.json", tasks))
+    assert [(i.id, i.level, i.parent, i.reference, i.capabilities, i.difficulty) for i in found] == [
+        ("t1/0", "vision", "", "a", ("vi",), 1),
+        ("t1/1", "language", "t1/0", "b", ("math",), 2),
+        ("t1/2.0", "robustness", "", "c", ("hallucination",), None),
+        ("t1/2.1", "robustness", "", "d", ("input",), None),
+        ("t2/0", "vision", "", "e", (), None),
+    ]
+
+
+def test_a_sample_is_seeded_and_shares_equally(items, tmp_path):
+    path = write_rows(tmp_path, [{"dimension": name} for name in "a" * 20 + "b" * 20 + "c" * 2])
+    first, again, other = (items(path, size=12, seed=seed) for seed in (1, 1, 2))
+    assert Counter(item.dimension for item in first) == {"a": 5, "b": 5, "c": 2}
+    assert [item.id for item in first] == [item.id for item in again] != [item.id for item in other]
+
+
+def test_probes_are_seeded_and_keep_the_answer(items, tmp_path):
+    path = write_rows(tmp_path, [{"question": 'Is "Gate" 1234 open?', "answer": "yes"}])
+    original, mistyped, reformatted = items(path, probes=True)
+    assert len({item.question for item in (original, mistyped, reformatted)}) == 3
+    assert mistyped.question.startswith('Is "Gate" 1234 o')
+    assert (mistyped.kind, mistyped.reference, mistyped.level) == ("yes_no", "yes", "robustness")
+    assert items(path, probes=True)[1].question == mistyped.question

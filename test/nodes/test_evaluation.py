@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from insightsee_ros.msg import EvaluationProgress
+from support.datasets import seeing, write_rows
+from support.processes import insightsee, until
+from support.ros import NodeProcess, launch_commands
+
+
+def scores(folder):
+    rows = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
+    return {r["id"]: (r["strategy"], r["answer"], r["score"], r["consistency"], r["config_id"]) for r in rows}
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    rows = [{"answer": "yes"}, {"answer": "no"}, {"answer": "yes", "image": "1.png", "rois": [[0, 0, 8, 8]]}]
+    return write_rows(tmp_path, [*rows, {"answer": "yes", "images": ["1.png"]}])
+
+
+@pytest.mark.parametrize("transport", ["raw", "compressed"])
+def test_the_launched_nodes_score_as_the_command_line_does(robot, server, dataset, tmp_path, cleanup, transport):
+    server.script, progress = seeing, []
+    (tmp_path / "c.yaml").write_text(
+        f"/**:\n  ros__parameters:\n    base_url: {server.url}\n    transport: {transport}\n"
+    )
+    robot.node.create_subscription(EvaluationProgress, "insightsee_evaluation/progress", progress.append, 100)
+    launched = launch_commands("evaluate", dataset=dataset, out=tmp_path / "node", config=tmp_path / "c.yaml")
+    extra = {"perception_node": ["-p", "strategy:=direct"], "evaluation_node": ["-p", "min_accuracy:=0.9"]}
+    _, evaluating = (
+        cleanup(NodeProcess(*arguments, *extra[name], "-r", f"__ns:={robot.namespace}", executable=name))
+        for name, arguments in launched.items()
+    )
+    assert evaluating.process.wait(120) == 1, evaluating.log
+    until(lambda: len(progress) == 4)
+    assert (progress[-1].done, progress[-1].total, progress[-1].accuracy) == (4, 4, 0.75)
+    sent = sorted(json.dumps(call.body) for call in server.calls)
+
+    server.calls.clear()
+    insightsee(
+        "eval", dataset, "--out", tmp_path / "cli", "--base-url", server.url, "--strategy", "direct", "--reflect"
+    )
+    assert scores(tmp_path / "node") == scores(tmp_path / "cli")
+    assert sent == sorted(json.dumps(call.body) for call in server.calls)
+
+
+def test_an_answer_about_another_cameras_frame_is_never_scored(start, robot, dataset, tmp_path, cleanup):
+    start()
+    robot.stream()
+    # Its own pictures go to another topic, where only the robot listens.
+    robot.node.create_subscription(robot.publisher().msg_type, "elsewhere", lambda _: None, 1)
+    flags = ["-r", f"__ns:={robot.namespace}", "-r", "image:=elsewhere", "-p", f"dataset:={dataset}"]
+    node = cleanup(NodeProcess(*flags, "-p", f"out:={tmp_path / 'run'}", executable="evaluation_node"))
+    assert node.process.wait(120) == 3
+    assert "judged a frame of 'camera', not ours" in node.log
+
+
+def test_replay_runs_the_node_on_the_bags_clock():
+    assert "use_sim_time:=true" in launch_commands("replay", bag="drive")["perception_node"]
