@@ -30,6 +30,8 @@ bench: setup
 	$(BIN)/python benchmarks/debate_cost.py
 	$(BIN)/python benchmarks/calls_in_sequence.py
 	$(BIN)/python benchmarks/node_overhead.py
+	$(BIN)/python benchmarks/eval_throughput.py
+	$(BIN)/python benchmarks/eval_scale.py
 
 setup: .venv/installed
 
