@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+import signal
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,8 +40,8 @@ class Session:
     def run_to_a_stop(self) -> str:
         """Why the run is incomplete, if it is."""
         try:
-            return asyncio.run(self._go())
-        except KeyboardInterrupt:
+            return asyncio.run(_until_a_signal(self._go()))
+        except asyncio.CancelledError:
             return "It was interrupted."
         except (Incomplete, Failure) as error:
             return str(error)
@@ -118,3 +119,15 @@ class Session:
         self._bar.update(state.done - self._bar.n)
         if self.on_progress:
             self.on_progress(state)
+
+
+async def _until_a_signal(work: Awaitable[str]) -> str:
+    """SIGINT and SIGTERM cancel the work. A KeyboardInterrupt could strike anywhere, in the middle of a row too."""
+    task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel)) for number in numbers]
+    try:
+        return await task
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

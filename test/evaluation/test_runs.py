@@ -1,5 +1,6 @@
 import json
 import resource
+import signal
 import subprocess
 import threading
 
@@ -66,6 +67,17 @@ def test_a_killed_run_goes_on_and_two_cannot_share_a_folder(run, dataset, server
     server.script = seeing
     done = run(dataset)
     assert (done.code, len(done.lines), len(server.calls)) == (0, 6, 7)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_is_incomplete_and_has_a_report(dataset, server, tmp_path, ending):
+    server.script = after(3, server, HANG)
+    with subprocess.Popen([*INSIGHTSEE, *command(dataset, server)], stderr=subprocess.PIPE, text=True) as running:
+        until(lambda: len(server.calls) == 4)
+        running.send_signal(ending)
+        assert "Traceback" not in running.stderr.read()
+    assert running.returncode == 3
+    assert "3 of 6 rows were not asked" in (tmp_path / "run" / "report.html").read_text()
 
 
 def test_a_full_disk_stops_the_run_and_loses_no_row(run, dataset, server):
