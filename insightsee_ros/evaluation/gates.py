@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.task import normalise
 from insightsee_ros.evaluation.datasets.dataset import Dataset
 from insightsee_ros.evaluation.errors import InputError
@@ -25,7 +26,7 @@ class Gates:
 
     def __init__(self, plan: Plan, dataset: Dataset) -> None:
         self._min_accuracy = plan.min_accuracy
-        self._max_false = dict(_limit(text, dataset) for text in plan.max_false)
+        self._max_false = [_limit(text, dataset) for text in plan.max_false]
         self._baseline = _baseline(plan, dataset) if plan.baseline else {}
         if plan.min_accuracy is not None and all(item.reference is None or item.probe for item in dataset.items()):
             raise InputError("min_accuracy needs labels, and no row has an answer. Fill them in.")
@@ -35,8 +36,8 @@ class Gates:
             labelled = [row for row in rows if row.reference is not None and not row.probe]
             if self._min_accuracy is not None:
                 yield _accuracy(strategy, labelled, self._min_accuracy)
-            for answer, most in self._max_false.items():
-                others = [row for row in labelled if normalise(row.reference or "") != answer]
+            for answer, most, ids in self._max_false:
+                others = [row for row in labelled if row.id in ids]
                 false = sum(normalise(row.answer) == answer for row in others)
                 share = f"{false} of {len(others)} rows labelled otherwise ({false / len(others):.2%})"
                 yield Ruling(
@@ -61,7 +62,8 @@ def _against_baseline(strategy: str, rows: list[Row], baseline: list[Row]) -> Ru
     return Ruling(change["high"] >= 0, f"{strategy}: {figure} against the baseline; not wholly below zero.")
 
 
-def _limit(text: str, dataset: Dataset) -> tuple[str, float]:
+def _limit(text: str, dataset: Dataset) -> tuple[str, float, set[str]]:
+    """The answer, its share, and the items that are labelled otherwise."""
     answer, _, share = text.rpartition("=")
     answer = {"true": "yes", "false": "no"}.get(normalise(answer), normalise(answer))
     try:
@@ -70,15 +72,20 @@ def _limit(text: str, dataset: Dataset) -> tuple[str, float]:
         most = -1
     if not answer or not 0 <= most <= 1:
         raise InputError(f"max_false is {text!r}. Write an answer and a share from 0 to 1, such as yes=0.01.")
-    others = [
-        i for i in dataset.items() if i.reference is not None and not i.probe and normalise(i.reference) != answer
+    labels = {item: normalise(item.reference) for item in dataset.items() if item.reference and not item.probe}
+    its_questions = {item.question for item, label in labels.items() if label == answer}
+    by_kind = {Kind.YES_NO: answer in ("yes", "no"), Kind.COUNT: answer.isdecimal()}
+    # Questions that could never get this answer would only thin the share.
+    open_to_it = [
+        item
+        for item in labels
+        if by_kind.get(item.kind) or answer in map(normalise, item.choices) or item.question in its_questions
     ]
-    if not others:
-        raise InputError(f"max_false {text}: no row is labelled otherwise, so it cannot be measured. Add some.")
-    possible = {"yes_no": answer in ("yes", "no"), "count": answer.isdecimal(), "text": True}
-    if not any(possible.get(item.kind.value) or answer in map(normalise, item.choices) for item in others):
+    if not open_to_it:
         raise InputError(f"max_false {text}: no question here can be answered {answer!r}. Check its spelling.")
-    return answer, most
+    if not (others := {item.id for item in open_to_it if labels[item] != answer}):
+        raise InputError(f"max_false {text}: no row is labelled otherwise, so it cannot be measured. Add some.")
+    return answer, most, others
 
 
 def _baseline(plan: Plan, dataset: Dataset) -> dict[str, list[Row]]:

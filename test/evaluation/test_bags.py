@@ -66,6 +66,7 @@ def test_labelled_ranges_are_scored_by_range_and_drawn_on_a_timeline(run, tmp_pa
     assert sorted(row["time"] for row in done.lines) == [0.5, 1, 2, 3, 4, 5, 7, 9, 9.5]
     assert (done.figures["accuracy"], len({row["group"] for row in done.lines})) == (1, 2)
     assert "Along the bag" in done.page
+    assert "2 independent groups, too few" in done.page
 
 
 @pytest.mark.parametrize(

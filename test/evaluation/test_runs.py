@@ -178,3 +178,9 @@ def test_the_baseline_gate_fails_only_when_the_whole_interval_is_below_zero(run,
     run(dataset, out="before")
     server.script = after(40 - mistakes, server, "no")
     assert run(dataset, baseline=str(tmp_path / "before"), concurrency=1).code == code
+
+
+def test_questions_that_cannot_be_answered_yes_do_not_thin_the_false_share(run, tmp_path, server):
+    server.script = lambda call: "3" if "How many" in call.text else "yes"
+    dataset = write_rows(tmp_path, [{"answer": "no"}] + [{"question": "How many cups?", "answer": 3}] * 9)
+    assert run(dataset, max_false=["yes=0.5"]).code == 1

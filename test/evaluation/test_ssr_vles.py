@@ -136,9 +136,9 @@ def test_a_judge_that_fails_its_check_is_named_and_a_better_one_scores_later(jud
     assert judged("a cup", "Score: 1.0", rows, min_accuracy=0.9).code == 3
 
     done = judged("a cup", competent("Score: 0.9"), rows)
-    assert (done.rows["q0"]["score"], done.summary["warnings"], len(server.calls)) == (0.9, [], 2)
+    assert (done.rows["q0"]["score"], "failed its check" in done.page, len(server.calls)) == (0.9, False, 2)
 
 
 def test_a_model_that_judges_itself_is_flagged(run, tmp_path, server):
     server.script = competent(lambda call: "Score: 1" if "Now grade" in call.text else "a cup")
-    assert run(write_rows(tmp_path, [FREE])).summary["warnings"] == ["scripted judged its own answers."]
+    assert "scripted judged its own answers." in run(write_rows(tmp_path, [FREE])).summary["warnings"]

@@ -14,6 +14,7 @@ from insightsee_ros.evaluation.row import OUTCOMES, Row, total_cost
 from insightsee_ros.evaluation.store import FORMAT_VERSION, Run
 
 _MOST_MATRICES = 20
+_FEW_GROUPS = 10
 
 
 def columns(runs: list[Run]) -> dict[str, tuple[Run, list[Row]]]:
@@ -113,6 +114,8 @@ def _warnings(run: Run) -> list[str]:
         found.append(f"{run.folder.name} is incomplete: {missing} of {run.manifest['rows']} rows were not asked.")
     if failed := sum(row.failed for row in rows):
         found.append(f"{failed} requests failed. They count against accuracy, and are shown apart from wrong answers.")
+    if 0 < (groups := len({row.group for row in rows if row.score is not None})) < _FEW_GROUPS:
+        found.append(f"The rows form {groups} independent groups, too few to trust the intervals. Label more scenes.")
     if judge and judge["objection"]:
         found.append(f"The judge {judge['model']} failed its check and was not used. {judge['objection']}")
     if unscored := sum(row.outcome == "unscored" for row in rows):
