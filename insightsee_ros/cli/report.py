@@ -8,7 +8,12 @@ import click
 @click.command()
 @click.argument("folders", metavar="RUN...", nargs=-1, required=True, type=Path)
 @click.option("--against", metavar="SCORES", type=Path, help="A file of id and score, to check the judge with.")
-@click.option("--out", metavar="FILE", type=Path, help="Default: report.html or comparison.html in the last RUN.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Default: report.html or comparison.html in the last RUN.",
+)
 def report(folders: tuple[Path, ...], against: Path | None, out: Path | None) -> None:
     """Show a run again, or compare several. Needs no model and no dataset."""
     from insightsee_ros.evaluation.report import terminal

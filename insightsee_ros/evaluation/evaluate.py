@@ -68,5 +68,5 @@ def _exit_code(gates: Gates, run: Run) -> int:
     if any(ruling.passed is False for ruling in rulings):
         return GATE_FAILED
     if any(ruling.passed is None for ruling in rulings):
-        return _incomplete("A gate depends on rows that are unscored. Set a judge that passes its check.")
+        return INCOMPLETE
     return DONE

@@ -1,9 +1,10 @@
 """Pass or fail, for a user's CI."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from insightsee_ros.agents.phrases import find_yes_no
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.task import normalise
 from insightsee_ros.evaluation.datasets.dataset import Dataset
@@ -13,11 +14,13 @@ from insightsee_ros.evaluation.report.statistics import by_strategy, paired
 from insightsee_ros.evaluation.row import Row
 from insightsee_ros.evaluation.store import Run
 
+_FEWEST_GROUPS = 4  # with fewer, no loss is ever sure, and the gate could only pass
+
 
 @dataclass(frozen=True)
 class Ruling:
     passed: bool | None
-    """None when rows that nobody scored could tip it either way."""
+    """None when the rows cannot decide it."""
     text: str
 
 
@@ -28,8 +31,10 @@ class Gates:
         self._min_accuracy = plan.min_accuracy
         self._max_false = [_limit(text, dataset) for text in plan.max_false]
         self._baseline = _baseline(plan, dataset) if plan.baseline else {}
-        if plan.min_accuracy is not None and all(item.reference is None or item.probe for item in dataset.items()):
-            raise InputError("min_accuracy needs labels, and no row has an answer. Fill them in.")
+        if (plan.min_accuracy is not None or plan.baseline) and all(
+            item.reference is None or item.probe for item in dataset.items()
+        ):
+            raise InputError("A gate needs labels, and no row has an answer. Fill them in.")
 
     def rulings(self, run: Run) -> Iterator[Ruling]:
         for strategy, rows in by_strategy(run.rows.values()).items():
@@ -37,12 +42,7 @@ class Gates:
             if self._min_accuracy is not None:
                 yield _accuracy(strategy, labelled, self._min_accuracy)
             for answer, most, ids in self._max_false:
-                others = [row for row in labelled if row.id in ids]
-                false = sum(normalise(row.answer) == answer for row in others)
-                share = f"{false} of {len(others)} rows labelled otherwise ({false / len(others):.2%})"
-                yield Ruling(
-                    false / len(others) <= most, f"{strategy}: said {answer!r} to {share}; at most {most:.2%}."
-                )
+                yield _false_share(strategy, [row for row in labelled if row.id in ids], answer, most)
             if strategy in self._baseline:
                 yield _against_baseline(strategy, labelled, self._baseline[strategy])
 
@@ -50,16 +50,37 @@ class Gates:
 def _accuracy(strategy: str, rows: list[Row], least: float) -> Ruling:
     low = sum(row.score or 0.0 for row in rows) / len(rows)
     high = low + sum(row.score is None for row in rows) / len(rows)
-    figure = f"{low:.2%}" if low == high else f"from {low:.2%} to {high:.2%}, as some rows are unscored"
+    figure = f"{low:.2%}" if low == high else f"from {low:.2%} to {high:.2%}, until a judge scores the rest"
     passed = True if low >= least - 1e-12 else False if high < least else None
     return Ruling(passed, f"{strategy}: accuracy {figure}; at least {least:.2%}.")
 
 
+def _false_share(strategy: str, rows: list[Row], answer: str, most: float) -> Ruling:
+    if all(row.failed for row in rows):
+        return Ruling(None, f"{strategy}: none of the rows labelled other than {answer!r} got a readable reply.")
+    false = sum(_gist(row.answer, row.kind) == answer for row in rows)
+    share = f"{false} of {len(rows)} rows labelled otherwise ({false / len(rows):.2%})"
+    return Ruling(false / len(rows) <= most, f"{strategy}: said {answer!r} to {share}; at most {most:.2%}.")
+
+
+def _gist(answer: str, kind: str) -> str:
+    """In free text, "Yes, the bay is clear" is a yes."""
+    return said.answer if kind == Kind.TEXT and (said := find_yes_no(answer)) else normalise(answer)
+
+
 def _against_baseline(strategy: str, rows: list[Row], baseline: list[Row]) -> Ruling:
-    if not (change := paired(rows, baseline)):
-        return Ruling(None, f"{strategy}: no item is scored both here and in the baseline.")
-    figure = f"{change['difference']:+.1%} ({change['low']:+.1%} to {change['high']:+.1%}) on {change['items']} items"
-    return Ruling(change["high"] >= 0, f"{strategy}: {figure} against the baseline; not wholly below zero.")
+    def filled(own: list[Row], score: float) -> list[Row]:
+        return [replace(row, score=score) if row.outcome == "unscored" else row for row in own]
+
+    worst, best = (paired(filled(rows, score), filled(baseline, 1 - score)) for score in (0.0, 1.0))
+    assert worst
+    assert best
+    passed = True if worst["high"] >= 0 else False if best["high"] < 0 else None
+    if passed and worst["difference"] < 0 and worst["groups"] < _FEWEST_GROUPS:
+        return Ruling(None, f"{strategy}: below the baseline, but {worst['groups']} groups are too few to be sure.")
+    figure = f"{worst['difference']:+.1%} ({worst['low']:+.1%} to {worst['high']:+.1%}) on {worst['items']} items"
+    unscored = "" if worst == best else ", if every unscored row is a loss"
+    return Ruling(passed, f"{strategy}: {figure} against the baseline{unscored}; not wholly below zero.")
 
 
 def _limit(text: str, dataset: Dataset) -> tuple[str, float, set[str]]:
@@ -72,14 +93,17 @@ def _limit(text: str, dataset: Dataset) -> tuple[str, float, set[str]]:
         most = -1
     if not answer or not 0 <= most <= 1:
         raise InputError(f"max_false is {text!r}. Write an answer and a share from 0 to 1, such as yes=0.01.")
-    labels = {item: normalise(item.reference) for item in dataset.items() if item.reference and not item.probe}
+    labels = {item: _gist(item.reference, item.kind) for item in dataset.items() if item.reference and not item.probe}
     its_questions = {item.question for item, label in labels.items() if label == answer}
     by_kind = {Kind.YES_NO: answer in ("yes", "no"), Kind.COUNT: answer.isdecimal()}
     # Questions that could never get this answer would only thin the share.
     open_to_it = [
         item
         for item in labels
-        if by_kind.get(item.kind) or answer in map(normalise, item.choices) or item.question in its_questions
+        if by_kind.get(item.kind)
+        or {answer, labels[item]} <= {"yes", "no"}
+        or answer in map(normalise, item.choices)
+        or item.question in its_questions
     ]
     if not open_to_it:
         raise InputError(f"max_false {text}: no question here can be answered {answer!r}. Check its spelling.")
@@ -93,11 +117,15 @@ def _baseline(plan: Plan, dataset: Dataset) -> dict[str, list[Row]]:
     run = Run.finished(Path(plan.baseline).expanduser())
     if run.folder.resolve() == Path(plan.out).expanduser().resolve():
         raise InputError("baseline is the run's own folder. Give an earlier run.")
-    if any(row.failed and not row.unreadable for row in run.rows.values()) or len(run.rows) < run.manifest["rows"]:
+    if any(row.owed for row in run.rows.values()) or len(run.rows) < run.manifest["rows"]:
         raise InputError(f"The baseline {run.folder} is incomplete. Finish it with the command that began it.")
-    digests = {(item.id, item.digest) for item in dataset.items()}
-    if not (theirs := by_strategy(row for row in run.rows.values() if (row.id, row.item_digest) in digests)):
-        raise InputError(f"The baseline {run.folder} shares no item with this dataset. Give a run on the same data.")
+    known = {(row.id, row.item_digest) for row in run.rows.values()}
+    if new := [i.id for i in dataset.items() if i.reference and not i.probe and (i.id, i.digest) not in known]:
+        raise InputError(
+            f"The baseline {run.folder} lacks {len(new)} of these items, or has them with another question, label or "
+            f"picture; the first is {new[0]}. Make a new baseline on this data."
+        )
+    theirs = by_strategy(run.rows.values())
     if len(theirs) == 1:
         return dict.fromkeys(plan.strategies, *theirs.values())
     if missing := set(plan.strategies) - theirs.keys():

@@ -54,6 +54,11 @@ class Item:
     time: float | None = None
 
     @property
+    def tags(self) -> tuple[object, ...]:
+        """What sorts its score into the figures. A Row has the same."""
+        return self.dimension, self.group or self.pictures[0].digest, self.probe, self.capabilities, self.difficulty
+
+    @property
     def digest(self) -> str:
         """Changes with what is asked, and with what counts as right."""
         asked = [self.question, self.kind, self.choices, self.context, self.level, self.parent, self.reference]

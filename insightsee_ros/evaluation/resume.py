@@ -22,8 +22,8 @@ def begin(run: Run, dataset: Dataset, conditions: dict[str, Any], *, rows: int) 
             for name, now in conditions.items()
             if before.get(name, now) != now
         ]
-        if run.manifest["dataset"]["digest"] != dataset.digest:
-            differences.append(_data_difference(run, dataset))
+        if run.manifest["dataset"]["digest"] != dataset.digest and (difference := _data_difference(run, dataset)):
+            differences.append(difference)
         if differences:
             raise refusal(run, "; ".join(differences[:_SHOWN]))
         conditions = before | conditions
@@ -36,10 +36,15 @@ def refusal(run: Run, difference: str) -> InputError:
 
 
 def _data_difference(run: Run, dataset: Dataset) -> str:
-    now = {item.id: item.digest for item in dataset.items()}
+    """Empty when only items that have no answer yet were changed: a damaged picture was mended, say."""
+    now = {item.id: item for item in dataset.items()}
     for row in run.rows.values():
-        if row.id not in now:
+        if (item := now.get(row.id)) is None:
             return f"the item {row.id} is no longer in the data"
-        if row.item_digest != now[row.id]:
+        if not row.owed and row.item_digest != item.digest:
             return f"the question, label or picture of the item {row.id} has changed"
+        if not row.owed and (row.dimension, row.group, row.probe, row.capabilities, row.difficulty) != item.tags:
+            return f"the group, dimension or tags of the item {row.id} have changed"
+    if now.keys() == {row.id for row in run.rows.values()}:
+        return ""
     return f"the data had {run.manifest['dataset']['items']} items and has {len(now)}, not all the same"

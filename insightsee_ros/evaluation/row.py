@@ -113,6 +113,11 @@ class Row:
         return self.status not in (Status.ANSWERED, Status.UNSURE)
 
     @property
+    def owed(self) -> bool:
+        """It failed through no fault of the model. Asking an unreadable one again would be a second chance."""
+        return self.failed and not self.unreadable
+
+    @property
     def outcome(self) -> str:
         if self.failed:
             return "failed"

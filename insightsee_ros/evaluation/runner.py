@@ -64,11 +64,11 @@ class Runner:
 
     def _lacks(self, item: Item, strategy: str, repeat: int) -> bool:
         row = self.run.rows.get((item.id, strategy, repeat))
-        return row is None or row.failed or (row.outcome == "unscored" and not self.scorer.objection)
+        return row is None or row.owed or (row.outcome == "unscored" and not self.scorer.objection)
 
     async def _finish(self, item: Item, frames: Frames, strategy: str, repeat: int) -> None:
         earlier, decision = self.run.rows.get((item.id, strategy, repeat)), None
-        if earlier and not earlier.failed:
+        if earlier and not earlier.owed:
             row = self.run.whole(earlier.key)  # it lacks only a score
         else:
             refereeing = Usage()

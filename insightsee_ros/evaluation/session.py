@@ -66,7 +66,7 @@ class Session:
         with progress.bar("Evaluating", total=total, initial=tally.done, unit="row") as self._bar:
             await runner.go(self.dataset)
 
-        if failed := [key for key, row in run.rows.items() if row.failed and not row.unreadable]:
+        if failed := [key for key, row in run.rows.items() if row.owed]:
             return tally.stopped or f"{len(failed)} requests failed. The last: {run.whole(failed[-1]).message}"
         unscored = sum(row.outcome == "unscored" for row in run.rows.values())
         if len(run.rows) < total or (unscored and tally.stopped):
@@ -89,20 +89,26 @@ class Session:
         except Failure:
             scorer.name = judge.model  # the check meets the same fault, and reports it
         await scorer.check(usage)
-        tally.spend(usage.cost or 0.0)
-        self.run.save_manifest(judge={"model": scorer.name, "objection": scorer.objection})
+        earlier = self.run.manifest
+        self.run.save_manifest(
+            judge={"model": scorer.name, "objection": scorer.objection},
+            other_cost=earlier.get("other_cost", 0) + (usage.cost or 0),
+            without_referee=earlier.get("without_referee") or bool(scorer.objection and self.plan.reflect),
+        )
         if scorer.objection:
             logger.warning(
                 "The judge %s failed its check. %s\nFree text stays unscored unless it matches the reference exactly. "
-                "Run this again with a better judge (judge.model, judge.base_url) to score it without asking again.",
-                *(scorer.name, scorer.objection),
+                "Run this again %s to score it without asking again.",
+                scorer.name,
+                scorer.objection,
+                "when it is back" if scorer.outage else "with a better judge (judge.model, judge.base_url)",
             )
         return scorer
 
     def _has_free_text_to_do(self) -> bool:
         free = (i for i in self.dataset.items() if i.kind is Kind.TEXT and (i.reference or self.plan.reflect))
         rows = (self.run.rows.get((item.id, *each)) for item in free for each in self.plan.passes())
-        return any(row is None or row.outcome in ("failed", "unscored") for row in rows)
+        return any(row is None or row.owed or row.outcome == "unscored" for row in rows)
 
     def _consult(self, slot: Slot) -> Consult:
         async def consult(text: str, seed: int, usage: Usage) -> str:

@@ -50,6 +50,8 @@ class Run:
         self._offsets: dict[Key, int] = {}
         self._shared: dict[Any, Any] = {}
         self._end, self._synced = 0, 0.0
+        self.spent = 0.0
+        """With the attempts that later rows have replaced."""
         if (folder / "run.json").exists():
             self._read()
 
@@ -80,8 +82,11 @@ class Run:
         write_whole(self.folder / "run.json", json.dumps(self.manifest, indent=1))
 
     def forget_rows(self) -> None:
-        self.rows, self._offsets, self._end = {}, {}, 0
-        self._results.unlink(missing_ok=True)
+        """What they cost is not forgotten."""
+        self.save_manifest(other_cost=self.manifest.get("other_cost", 0) + self.spent)
+        self.rows, self._offsets, self._end, self.spent = {}, {}, 0, 0.0
+        for name in ("results.jsonl", "summary.json", "report.html"):
+            (self.folder / name).unlink(missing_ok=True)
 
     def append(self, row: Row) -> None:
         line = f"{row.to_json()}\n".encode()
@@ -125,8 +130,14 @@ class Run:
         shared = {name: self._shared.setdefault(value := getattr(row, name), value) for name in _REPEATED}
         brief = replace(row, id=sys.intern(row.id), turns=(), message="", note="", best_guess="", **shared)
         key = brief.key
+        earlier = self.rows.get(key)
+        self.spent += _cost(row) - (_cost(earlier) if earlier and not earlier.owed else 0)  # scoring repeats a row
         self.rows[key], self._offsets[key] = brief, self._end
         self._end += length
+
+
+def _cost(row: Row) -> float:
+    return (row.cost or 0.0) + (row.judge_cost or 0.0)
 
 
 _REPEATED = (

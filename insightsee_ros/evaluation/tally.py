@@ -28,14 +28,19 @@ class Tally:
         self._run, self._max_cost, self._on_progress = run, max_cost, on_progress
         self._config_ids = {row.strategy: row.config_id for row in run.rows.values() if not row.failed}
         self._failures_running = 0
-        self.done, self._scored, self._score, self._cost = 0, 0, 0.0, 0.0
-        self.stopped = ""
-        """Why no further question may be asked."""
+        self.done, self._scored, self._score = 0, 0, 0.0
+        self._outage = ""
+        self._old_failures = {key for key, row in run.rows.items() if row.owed}
         for row in run.rows.values():
-            self._cost += _cost(row)
-            self._count(row, 0 if row.failed else 1)  # a failed row is about to be asked again
-        self._old_failures = {key for key, row in run.rows.items() if row.failed}
-        self.spend(0)
+            self._count(row, 0 if row.owed else 1)
+
+    @property
+    def stopped(self) -> str:
+        """Why no further question may be asked."""
+        spent = self._run.spent + self._run.manifest.get("other_cost", 0)
+        if self._max_cost and spent >= self._max_cost:
+            return f"The run has cost {spent:.4g}, and max_cost is {self._max_cost:g}. Raise it to go on."
+        return self._outage
 
     def admit(self, row: Row) -> None:
         """A node's settings are not ours to read, but its Decisions show when they change."""
@@ -43,25 +48,18 @@ class Tally:
             ids = f"config_id {self._config_ids[row.strategy]}, now {row.config_id} with {row.model}"
             raise resume.refusal(self._run, f"the model, prompts or settings have changed ({ids})")
 
-    def spend(self, cost: float) -> None:
-        self._cost += cost
-        if self._max_cost and self._cost >= self._max_cost:
-            self.stopped = f"The run has cost {self._cost:.4g}, and max_cost is {self._max_cost:g}. Raise it to go on."
-
     def record(self, row: Row, decision: Decision | None = None, *, final: bool = True) -> None:
         earlier = self._run.rows.get(row.key)
         self._run.append(row)
-        if earlier and not earlier.failed:
+        if earlier and not earlier.owed:
             self._count(earlier, -1)
-            self._cost -= _cost(earlier)
         self._count(row, 1)
-        self.spend(_cost(row))
-        if not row.failed or row.unreadable:
+        if not row.owed:
             self._failures_running = 0
         elif row.status not in _OF_THE_ROW and row.key not in self._old_failures:  # those must not bar the rest
             self._failures_running += 1
         if self._failures_running >= _FAILURES_THAT_ARE_AN_OUTAGE:
-            self.stopped = f"{self._failures_running} requests in a row failed. The last: {row.message}"
+            self._outage = f"{self._failures_running} requests in a row failed. The last: {row.message}"
         if final:
             accuracy = self._score / self._scored if self._scored else None
             self._on_progress(Progress(row, decision, self.done, self._run.manifest["rows"], accuracy))
@@ -71,7 +69,3 @@ class Tally:
         if row.score is not None and not row.probe:
             self._scored += times
             self._score += times * row.score
-
-
-def _cost(row: Row) -> float:
-    return (row.cost or 0.0) + (row.judge_cost or 0.0)

@@ -125,3 +125,8 @@ def test_a_timer_is_spread_over_the_bags_and_a_question_stays_text(items, tmp_pa
     ]
     assert rows[0]["question"] == "'=1+1"
     assert items(tmp_path / "out")[0].question == "=1+1"
+
+
+def test_ranges_that_touch_share_no_frame(items, tmp_path):
+    ranges = sheet(tmp_path, {"topic": "/cam", "start": 3, "end": 5}, {"topic": "/cam", "start": 5, "end": 7})
+    assert [item.time for item in items(ranges, bag=write_bag(tmp_path / "a"))] == [3, 4, 5, 6]

@@ -1,8 +1,10 @@
 import base64
 import csv
+import datetime
 import json
 from collections import Counter
 
+import openpyxl
 import pyarrow
 import pytest
 from pyarrow import parquet
@@ -57,6 +59,9 @@ def test_a_sheet_reads_the_same_however_it_was_saved(items, tmp_path, text, enco
         ({"choices": [2, 3], "answer": 3}, "choice", "3"),
         ({"choices": ["A", "B"], "answer": "B"}, "choice", "B"),
         ({"choices": ["x", "x", "y"], "answer": "C"}, "choice", "y"),
+        ({"probe": 0, "answer": 1}, "yes_no", "yes"),
+        ({"answer": float("nan")}, "yes_no", None),
+        ({"choices": {"B": "cart", "A": "box"}, "answer": "A"}, "choice", "box"),
         ({"probe": "hallucination", "answer": "no"}, "text", "no"),
     ],
 )
@@ -77,6 +82,7 @@ def test_the_optional_fields(items, tmp_path):
         ({"choices": ["B", "A"], "answer": "A"}, "line 2: answer 'A' fits two choices"),
         ({"choices": ["x", "y"], "answer": "E"}, "line 2: answer 'E' is neither"),
         ({"answer": "yse"}, "line 2: answer is 'yse', but the question asks for yes or no"),
+        ({"question": "How many cups?", "answer": ".5"}, "asks for a whole number"),
         ({"question": ""}, "line 2: The question is empty"),
         ({"kind": "bool"}, "line 2: kind is 'bool'"),
         ({"id": "q0"}, "line 2: the id 'q0' is used twice"),
@@ -101,6 +107,7 @@ def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, 
         (b"image,question\n", "no question"),
         (b"image,question\na.png,Red, or blue?\n", "row 2 has more cells"),
         (b'{"question": "a", "image": "a"}\n{oops}\n', "line 2 is not JSON"),
+        (b'image,question\na.png,"Red?\nb.png,Blue?\n', "a quote in it is unclosed"),
         (b"[1]", "entry 1 is not an object"),
         (b"#ROSBAG V2.0\n", "it is a bag"),
     ],
@@ -204,3 +211,16 @@ def test_probes_are_seeded_and_keep_the_answer(items, tmp_path):
     assert mistyped.question.startswith('Is "Gate" 1234 o')
     assert (mistyped.kind, mistyped.reference, mistyped.level) == ("yes_no", "yes", "robustness")
     assert items(path, probes=True)[1].question == mistyped.question
+
+
+def test_a_spreadsheet_is_read_and_its_clock_times_are_not_guessed(items, tmp_path):
+    save(tmp_path / "a.png", RED)
+    book = openpyxl.Workbook()
+    for cells in (["March"], [], ["ID", "Image", "Question", "Answer", "Time"], [7, "a.png", "Is it red?", True, 1.5]):
+        book.active.append(cells)
+    book.save(tmp_path / "labels.xlsx")
+    assert [(i.id, i.reference, i.time) for i in items(tmp_path / "labels.xlsx")] == [("7", "yes", 1.5)]
+    book.active["E4"] = datetime.time(0, 4)
+    book.save(tmp_path / "labels.xlsx")
+    with pytest.raises(InputError, match=r"row 4: time is 00:04:00.*in seconds"):
+        items(tmp_path / "labels.xlsx")

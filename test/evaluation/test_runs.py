@@ -37,7 +37,11 @@ def test_failed_unsure_and_wrong_all_count_against_accuracy_and_are_kept_apart(r
 
 def test_unreadable_replies_are_a_verdict_on_the_model_not_an_outage(run, dataset, server):
     server.script = "Bananas"
-    assert run(dataset, min_accuracy=0.5).code == 1
+    assert run(dataset, max_false=["yes=0"]).code == 3
+    server.script = lambda call: "yes" if seeing(call) == "yes" else "Bananas"
+    assert run(dataset, min_accuracy=0.9).code == 1
+    server.script = seeing
+    assert run(dataset, min_accuracy=0.9).code == 1
 
 
 def test_an_outage_stops_the_run_and_only_what_is_missing_is_asked_again(run, tmp_path, server):
@@ -104,6 +108,10 @@ def test_a_resume_with_other_settings_prompts_or_data_names_the_difference(run, 
         with pytest.raises(SettingsError, match=difference):
             run(dataset, **changes)
     assert run(dataset, {"judge": {"model": "better"}, "timeout": 5}, concurrency=2).code == 0
+    dataset.write_text((rows := dataset.read_text()).replace('"id": "q1"', '"id": "q1", "group": "dock"'))
+    with pytest.raises(SettingsError, match="group, dimension or tags of the item q1"):
+        run(dataset)
+    dataset.write_text(rows)
     (tmp_path / "2.png").write_bytes(encoded(picture(False, 99)))
     with pytest.raises(SettingsError, match="item q2 has changed"):
         run(dataset)
@@ -184,3 +192,28 @@ def test_questions_that_cannot_be_answered_yes_do_not_thin_the_false_share(run, 
     server.script = lambda call: "3" if "How many" in call.text else "yes"
     dataset = write_rows(tmp_path, [{"answer": "no"}] + [{"question": "How many cups?", "answer": 3}] * 9)
     assert run(dataset, max_false=["yes=0.5"]).code == 1
+
+
+def test_a_baseline_on_other_questions_is_refused_and_one_group_decides_nothing(run, tmp_path, server):
+    rows, before = [{"answer": "yes", "group": "one range"}] * 8, str(tmp_path / "before")
+    run(write_rows(tmp_path, rows), out="before")
+    with pytest.raises(SettingsError, match=r"lacks 1 of these items.*the first is q0"):
+        run(write_rows(tmp_path, [rows[0] | {"question": "Is it crimson?"}, *rows[1:]]), baseline=before)
+    server.script = after(15, server, "no")
+    assert run(write_rows(tmp_path, rows), baseline=before, concurrency=1).code == 3
+
+
+def test_a_damaged_picture_can_be_mended_in_mid_run(run, dataset, tmp_path, server):
+    whole = (tmp_path / "2.png").read_bytes()
+    (tmp_path / "2.png").write_bytes(whole[:-30])
+    assert run(dataset).rows["q2"]["status"] == "bad_frame"
+    (tmp_path / "2.png").write_bytes(whole)
+    assert (run(dataset).code, len(server.calls)) == (0, 6)
+
+
+def test_paid_attempts_that_failed_count_towards_the_cost_cap(run, tmp_path, server):
+    server.script = lambda call: "Global: red" if call.speaker == "describer" else Http(500)
+    dataset = write_rows(tmp_path, [{"answer": "yes"}])
+    for _ in range(4):
+        run(dataset, {"strategy": "debate", "input_price": 10_000, "output_price": 0}, max_cost=2)
+    assert sum(call.speaker == "describer" for call in server.calls) == 2

@@ -100,10 +100,10 @@ def test_the_standby_restates_a_verdict_that_is_out_of_form(judged):
     assert judged("a cup", competent("I give it 7 out of 10."), standby="Score: 0.7").rows["q0"]["score"] == 0.7
 
 
-@pytest.mark.parametrize("fault", [Http(500), "Lovely weather."])
-def test_a_judge_that_fails_leaves_the_row_unscored_never_zero(judged, fault):
+@pytest.mark.parametrize(("fault", "code"), [(Http(500), 3), ("Lovely weather.", 0)])
+def test_a_judge_that_fails_leaves_the_row_unscored_never_zero(judged, fault, code):
     done = judged("a cup", competent(fault))
-    assert (done.code, done.rows["q0"]["score"], done.rows["q0"]["scorer"]) == (3, None, "unscored")
+    assert (done.code, done.rows["q0"]["score"], done.rows["q0"]["scorer"]) == (code, None, "unscored")
     assert (done.figures["accuracy"], done.figures["outcomes"]["unscored"]) == (None, 1)
 
 
@@ -142,3 +142,12 @@ def test_a_judge_that_fails_its_check_is_named_and_a_better_one_scores_later(jud
 def test_a_model_that_judges_itself_is_flagged(run, tmp_path, server):
     server.script = competent(lambda call: "Score: 1" if "Now grade" in call.text else "a cup")
     assert "scripted judged its own answers." in run(write_rows(tmp_path, [FREE])).summary["warnings"]
+
+
+def test_unscored_rows_cannot_hide_a_loss_against_the_baseline(judged, tmp_path):
+    judged("a mug", "Score: 1", [FREE] * 8, out="before")
+    assert judged("a giraffe", "Score: 1", [FREE] * 8, baseline=str(tmp_path / "before")).code == 3
+
+
+def test_a_yes_in_a_sentence_is_a_false_yes(judged):
+    assert judged("Yes, it is clear.", "Score: 1", [{"answer": "No, a cart"}], max_false=["yes=0"]).code == 1

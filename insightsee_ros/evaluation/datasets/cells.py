@@ -39,7 +39,7 @@ class Cells:
         """By letter, so a gap stays as an empty text."""
         listed = self.values("choices", "options")
         if listed and isinstance(listed[0], dict):
-            listed = list(listed[0].values())
+            listed = [choice for _, choice in sorted(listed[0].items())]
         if not listed and self._cells.keys() & {"a", "choice_a", "option_a"}:
             listed = [self.text(name, f"choice_{name}", f"option_{name}") for name in LETTERS.lower()]
         return [_text(choice) for choice in listed]
@@ -58,7 +58,7 @@ class Cells:
         except ValueError:
             value = math.nan
         if not 0 <= value < math.inf:
-            raise InputError(f"{name} is {text!r}. Write a number from 0 up, such as 0.5, or a time such as 1:23.5.")
+            raise InputError(f"{name} is {text!r}. Write a number from 0 up, such as 0.5; a time may also be 1:23.5.")
         return float(value)
 
     def rois(self) -> tuple[Roi, ...]:
@@ -76,4 +76,4 @@ class Cells:
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value).strip()

@@ -1,11 +1,13 @@
 """A dataset, read and checked before the first question is asked."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from insightsee_ros.core.kind import Kind
 from insightsee_ros.evaluation.bags.bag import BagFrame
 from insightsee_ros.evaluation.datasets.formats import read_records
 from insightsee_ros.evaluation.datasets.probes import probes_of
@@ -17,6 +19,8 @@ from insightsee_ros.evaluation.datasets.subset import sample
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.item import Item, digest_of
 from insightsee_ros.evaluation.progress import tracked
+
+logger = logging.getLogger(__name__)
 
 _MOST_PROBLEMS = 10
 
@@ -59,7 +63,17 @@ def open_dataset(
             digest = _checked_digest(tasks)
         except InputError as error:
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
+        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe])
         yield Dataset(path.name, form, _in_reading_order(tasks), dict(left_out), digest)
+
+
+def _warn_of_labels(path: Path, items: list[Item]) -> None:
+    if all(item.reference is None for item in items):
+        logger.warning("%s: no row has a label in a field named answer, so nothing will be scored.", path)
+    closed = {item.question for item in items if item.kind in (Kind.YES_NO, Kind.COUNT)}
+    if odd := [item for item in items if item.kind is Kind.TEXT and item.question in closed]:
+        example = f"{odd[0].id}: {odd[0].reference!r}"
+        logger.warning("%s: %d labels are sentences (%s), so those rows are free text.", path, len(odd), example)
 
 
 class _Problems(list[str]):
@@ -104,7 +118,7 @@ def _tasks(items: dict[str, Item]) -> list[list[Item]]:
         for item in task:  # it grows, and a parent comes before its children
             task.extend(children.pop(item.id, ()))
     for parent, (child, *_) in children.items():
-        raise InputError(f"{child.id}: its parent {parent!r} is no row's id, or the parents form a circle.")
+        raise InputError(f"{child.id}: its parent {parent!r} is no row's id, is a time range, or leads in a circle.")
     return tasks
 
 
@@ -120,7 +134,7 @@ def _checked_digest(tasks: list[list[Item]]) -> str:
     digests, problems = [], _Problems()
     for task in tracked(tasks, "Checking pictures"):
         with problems.at(f"id {task[0].id}"):
-            digests += [f"{item.id} {item.digest}" for item in task]
+            digests += [f"{item.id} {item.digest} {digest_of(repr(item.tags).encode())}" for item in task]
     problems.raise_any()
     return digest_of("\n".join(sorted(digests)).encode(errors="replace"))
 

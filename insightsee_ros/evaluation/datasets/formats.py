@@ -22,13 +22,13 @@ def read_records(path: Path, *, key: str = "question") -> tuple[str, Iterator[Re
         if path.is_dir():
             if not (shards := sorted(path.rglob("*.parquet"))):
                 raise InputError("this folder has neither labels.csv nor parquet files. Give the dataset's file.")
-            return "parquet", parquet.records(shards)
+            return parquet.name(shards[0]), parquet.records(shards)
         with path.open("rb") as file:
             head = file.read(4096)
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from error
     if head.startswith(b"PAR1"):
-        return "parquet", parquet.records([path])
+        return parquet.name(path), parquet.records([path])
     if head.startswith(_SPREADSHEETS):
         return "spreadsheet", spreadsheet_records(path, key=key)
     if vlmevalkit.recognises(head):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from insightsee_ros.evaluation.datasets import seed_bench, ssr_vles
+from insightsee_ros.evaluation.datasets.cells import Cells
 from insightsee_ros.evaluation.datasets.record import Record, column_name
 from insightsee_ros.evaluation.errors import InputError
 
@@ -49,5 +50,5 @@ def _row(where: str, row: Any) -> Record:
 
 
 def _mm_vet(key: str, entry: dict[str, Any]) -> Record:
-    capabilities = [_MM_VET_CAPABILITIES.get(name, name) for name in entry.get("capability", ())]
+    capabilities = [_MM_VET_CAPABILITIES.get(name, name) for name in map(str, Cells(entry).values("capability"))]
     return Record(f"entry {key}", entry | {"id": key, "image": entry["imagename"], "capabilities": capabilities})

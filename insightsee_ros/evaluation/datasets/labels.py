@@ -14,8 +14,8 @@ def closed_answer(label: str, kind: Kind) -> str | None:
     """The label as yes or no, or as digits, if it is one."""
     word = normalise(label)
     if kind is Kind.YES_NO:
-        return _YES_NO.get(word)
-    if whole := re.fullmatch(r"([0-9]{1,9})(?:[.,]0{1,2})?", word):
+        return (_YES_NO | {"1": "yes", "0": "no"}).get(word)
+    if whole := re.fullmatch(r"([0-9]{1,9})(?:[.,]0{0,2})?", label.strip()):
         return str(int(whole[1]))
     return str(NUMBER_WORDS[word]) if word in NUMBER_WORDS else None
 
@@ -29,7 +29,7 @@ def kind_and_reference(
     form = (Kind.TEXT if probe else infer_kind(question)) if inferred else Kind(kind.lower())
     if form is Kind.TEXT or not label:
         return form, label or None
-    if reference := closed_answer({"1": "yes", "0": "no"}.get(label, label) if form is Kind.YES_NO else label, form):
+    if reference := closed_answer(label, form):
         return form, reference
     if inferred and len(label.split("<")[0].split()) + label.count("<") > 1:
         return Kind.TEXT, label  # benchmarks answer such questions in sentences too; one word is more likely a slip

@@ -15,7 +15,7 @@ from insightsee_ros.evaluation.item import digest_of
 from insightsee_ros.evaluation.progress import tracked
 
 # The hub's copy of SEED-Bench has no map of its own. This is the order of version 1.
-_DIMENSIONS = {str(number): name for number, name in enumerate(seed_bench.NINE_DIMENSIONS, 1)}
+_DIMENSIONS = {str(number): dimension for number, dimension in enumerate(seed_bench.NINE_DIMENSIONS, 1)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,10 @@ class Shards:
             self._rows = enumerate(_rows(path))
         self._place = path, index
         return next(row for place, row in self._rows if place == index)
+
+
+def name(path: Path) -> str:
+    return seed_bench.NAME if "question_type_id" in next(_rows(path), {}) else "parquet"
 
 
 def records(paths: list[Path]) -> Iterator[Record]:
@@ -74,6 +78,6 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     try:
         with parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             for batch in file.iter_batches(batch_size=8):
-                yield from ({column_name(name): cell for name, cell in row.items()} for row in batch.to_pylist())
+                yield from ({column_name(key): cell for key, cell in row.items()} for row in batch.to_pylist())
     except (ArrowException, OSError) as error:
         raise InputError(f"{path.name} is damaged ({error}). Download it again.") from error

@@ -1,5 +1,6 @@
 """From a row of our format to its Items: one, or one for each frame of a labelled time range."""
 
+import logging
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
@@ -7,16 +8,19 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.status import Failure
 from insightsee_ros.core.task import Task
 from insightsee_ros.evaluation.bags.bag import MAX_GAP, Bag, BagFrame, nearest, on_a_timer
 from insightsee_ros.evaluation.datasets.cells import Cells
 from insightsee_ros.evaluation.datasets.files import PictureFolder
-from insightsee_ros.evaluation.datasets.labels import kind_and_reference
+from insightsee_ros.evaluation.datasets.labels import closed_answer, kind_and_reference
 from insightsee_ros.evaluation.datasets.seed_bench import dimension_name
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.item import CAPABILITIES, Item
+
+logger = logging.getLogger(__name__)
 
 _SHORTEST_TICK = 0.001
 
@@ -70,6 +74,10 @@ class RowReader:
             raise InputError("give either time, or start with an end after it and, if you like, every above 0.")
         if not (chosen := on_a_timer(frames, start=start, end=end, every=every or 1)):
             raise InputError(f"no frame lies from {start:g} to {end:g} s; {recorded} after the bag's start.")
+        if end > frames[-1].time + MAX_GAP:
+            logger.warning("The range of %s ends at %g s, but %s.", item.id, end, recorded)
+        if chosen[1:] and abs(chosen[-1].time - end) < _SHORTEST_TICK:
+            chosen.pop()  # the next range begins there
         group = item.group or f"{path.name} {start:g} to {end:g} s"
         return [at(frame, id=f"{item.id}@{frame.time:.3f}", group=group) for frame in chosen]
 
@@ -78,7 +86,8 @@ def _question(cells: Cells, number: int) -> Item:
     question, lettered, kind = cells.text("question"), cells.choices(), cells.text("kind")
     choices = tuple(dict.fromkeys(filter(None, lettered)))  # published sets repeat a choice now and then
     _check(Question(question, choices, kind=kind, context=cells.text("context")))
-    probe = {"true": "input", "yes": "input", "false": "", "no": ""}.get(tag := cells.text("probe").lower(), tag)
+    tag = cells.text("probe").lower()
+    probe = {"yes": "input", "no": "", None: tag}[closed_answer(tag, Kind.YES_NO)]
     form, reference = kind_and_reference(question, cells.answer(), kind=kind, choices=lettered, probe=bool(probe))
     capabilities = tuple(sorted({str(tag).lower() for tag in cells.values("capabilities", separator="[|,; ]+") if tag}))
     if (difficulty := cells.text("difficulty")) not in ("", "1", "2", "3"):

@@ -1,8 +1,8 @@
 """Tables as people save them: CSV with any common separator, or a spreadsheet."""
 
 import csv
-import datetime
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -29,16 +29,18 @@ def as_text_cell(text: str) -> str:
 def csv_records(text: str, *, key: str) -> Iterator[Record]:
     """The header is the first row with the column `key`, and the separator is the one that shows it."""
 
-    def rows(separator: str) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    def rows(separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
     def header_width(separator: str) -> int:
         return next((len(row) for row in islice(rows(separator), _TITLE_ROWS) if _is_header(row, key)), 0)
 
     try:
-        yield from _records(rows(max(_SEPARATORS, key=header_width)), key)
+        yield from _records(rows(max(_SEPARATORS, key=header_width), strict=True), key)
     except csv.Error as error:
-        raise InputError(f"it is not a table ({error}). Save it as CSV.") from error
+        raise InputError(
+            f"a quote in it is unclosed or out of place ({error}). Mend that, or save it anew as CSV."
+        ) from error
 
 
 def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
@@ -54,12 +56,15 @@ def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
     tables = [sheet for sheet in sheets if any(_is_header(row, key) for row in sheet[:_TITLE_ROWS])]
     if len(tables) > 1:
         raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
-    return _records(([_typed(cell) for cell in row] for table in tables for row in table), key)
+    for record in _records(([_typed(cell) for cell in row] for table in tables for row in table), key):
+        for name in ("time", "start", "end", "every"):
+            if re.fullmatch(r"(?!0+:00:)\d+:\d\d:00", cell := record.cells.get(name, "")):
+                cause = "A spreadsheet takes 1:23 for hours and minutes"
+                raise InputError(f"{record.where}: {name} is {cell}. {cause}: write the time in seconds.")
+        yield record
 
 
 def _typed(cell: Any) -> str:
-    if isinstance(cell, datetime.timedelta):
-        cell = cell.total_seconds()
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 

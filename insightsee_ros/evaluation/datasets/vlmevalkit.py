@@ -47,7 +47,7 @@ def records(path: Path) -> Iterator[Record]:
         rows = _rows(file)
         header, offset = [column_name(name) for name in next(rows)], file.tell()
         for row in tracked(rows, f"Reading {path.name}"):
-            cells: dict[str, Any] = dict(zip(header, row, strict=False))
+            cells: dict[str, Any] = dict.fromkeys(header, "") | dict(zip(header, row, strict=False))
             if len(image := cells.get("image", "")) > _LONGEST_INDEX:
                 column, parts = header.index("image"), enumerate(_listed(image))
                 cells["image"] = [TsvPicture(path, offset, column, n, digest_of(part.encode())) for n, part in parts]
@@ -58,9 +58,9 @@ def records(path: Path) -> Iterator[Record]:
     holders = {cells["index"]: cells["image"] for cells in found if isinstance(cells.get("image"), list)}
     for cells in found:
         where, image = f"index {cells['index']}", cells.get("image")
-        if image and isinstance(image, str) and not (image := holders.get(image)):
-            raise InputError(f"{where}: image is {cells['image']!r}, but no row of that index holds a picture.")
-        own = {"id": cells["index"], "context": cells.get("hint"), "dimension": cells.get("category")}
+        if isinstance(image, str):  # another row's index or, in a user's own table, a file
+            image = holders.get(image, image)
+        own = {"id": cells["index"], "context": cells.get("hint") or cells.get("context")}
         yield Record(where, cells | own | {"image": image or _listed(cells.get("image_path", ""))})
 
 

@@ -34,7 +34,7 @@ def agreement(run: Run, scores: Path) -> dict[str, dict[str, Any]]:
 
 
 def _given(path: Path, run: Run) -> dict[Key, float]:
-    strategies, given = sorted({row.strategy for row in run.rows.values()}), {}
+    strategies, given = sorted({row.strategy for row in run.rows.values()}), dict[Key, float]()
     for where, row in read_records(path, key="score")[1]:
         cells = Cells(row)
         try:
@@ -45,8 +45,9 @@ def _given(path: Path, run: Run) -> dict[Key, float]:
             raise InputError(f"{where} needs a strategy, since the run has several: {', '.join(strategies)}.")
         if score is not None and score > 1:
             raise InputError(f"{where}: score is {score:g}. Give scores from 0 to 1.")
-        if score is not None:
-            given[cells.text("id"), cells.text("strategy").lower() or strategies[0], repeat] = score
+        key = cells.text("id"), cells.text("strategy").lower() or strategies[0], repeat
+        if score is not None and given.setdefault(key, score) != score:
+            raise InputError(f"{where} gives {key[0]} a second score. Keep one.")
     return given
 
 

@@ -60,10 +60,21 @@ def paired(rows: Iterable[Row], baseline: Iterable[Row]) -> dict[str, Any] | Non
     gains = [(group, score - theirs[item][1]) for item, (group, score) in ours.items() if item in theirs]
     if not gains:
         return None
-    low, high, _ = _interval(gains)
+    low, high, groups = _interval(gains)
+    if math.isclose(low, high):  # by the rule of three, this share of further groups could still go either way
+        unseen = min(1.0, 3 / groups)
+        low, high = low - (1 + low) * unseen, high + (1 - high) * unseen
     fixed, broke = sum(gain > 0 for _, gain in gains), sum(gain < 0 for _, gain in gains)
     difference = fmean(gain for _, gain in gains)
-    return {"difference": difference, "low": low, "high": high, "items": len(gains), "fixed": fixed, "broke": broke}
+    return {
+        "difference": difference,
+        "low": low,
+        "high": high,
+        "items": len(gains),
+        "groups": groups,
+        "fixed": fixed,
+        "broke": broke,
+    }
 
 
 def _interval(values: list[tuple[str, float]]) -> tuple[float, float, int]:

@@ -118,6 +118,8 @@ def _warnings(run: Run) -> list[str]:
         found.append(f"The rows form {groups} independent groups, too few to trust the intervals. Label more scenes.")
     if judge and judge["objection"]:
         found.append(f"The judge {judge['model']} failed its check and was not used. {judge['objection']}")
+    if run.manifest.get("without_referee"):
+        found.append("Some rows were reflected on with no usable referee, so their consistency may be too low.")
     if unscored := sum(row.outcome == "unscored" for row in rows):
         found.append(
             f"{unscored} rows are unscored, and left out. Exact matches are not, so accuracy may look too high."

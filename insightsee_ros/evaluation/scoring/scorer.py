@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from insightsee_ros.agents.phrases import find_yes_no
 from insightsee_ros.core.decision import Usage
 from insightsee_ros.core.kind import Kind
-from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.core.status import Failure, Status, Unreadable
 from insightsee_ros.core.task import normalise
 from insightsee_ros.evaluation.datasets.labels import closed_answer
 from insightsee_ros.evaluation.row import Row
@@ -51,7 +51,7 @@ class Scorer:
             )
             row = replace(row, score=score, scorer=f"judge:{self.name}", note="")
         except Failure as failure:
-            self.outage = True
+            self.outage |= not isinstance(failure, Unreadable)
             row = replace(row, scorer="unscored", note=f"The judge failed. {failure}")
         return replace(row.with_judging(grading.usage), judge_spread=grading.first_spread, judge_reasks=grading.reasks)
 
