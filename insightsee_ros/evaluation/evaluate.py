@@ -10,12 +10,12 @@ from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.evaluation.errors import Incomplete, InputError
 from insightsee_ros.evaluation.estimate import estimate
+from insightsee_ros.evaluation.execution import Execution
 from insightsee_ros.evaluation.gates import Gates
 from insightsee_ros.evaluation.plan import Plan
 from insightsee_ros.evaluation.report import terminal
 from insightsee_ros.evaluation.report.publish import publish
 from insightsee_ros.evaluation.runner import Ask
-from insightsee_ros.evaluation.session import Session
 from insightsee_ros.evaluation.store import Run
 from insightsee_ros.evaluation.tally import Progress
 
@@ -48,7 +48,7 @@ def evaluate(
             Run.for_writing(Path(plan.out).expanduser()) as run,
             Engine(settings.changed({"max_concurrent": concurrency})) as engine,
         ):
-            stopped = Session(plan, dataset, run, engine, ask, on_progress).run_to_a_stop()
+            stopped = Execution(plan, dataset, run, engine, ask, on_progress).run_to_a_stop()
             try:
                 if run.rows:
                     terminal.show(publish(run, dataset), run.folder / "report.html")

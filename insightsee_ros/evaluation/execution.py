@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Session:
+class Execution:
     plan: Plan
     dataset: Dataset
     run: Run
