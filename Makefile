@@ -18,7 +18,7 @@ demo: setup
 		$${DEMO_IMAGE:+--image "$$DEMO_IMAGE"} $${DEMO_QUESTION:+--question "$$DEMO_QUESTION"}
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from typing import Any
 import rclpy
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from insightsee_ros.core.settings import PATIENT_TIMEOUT, Settings
@@ -26,6 +27,8 @@ from insightsee_ros.nodes.service_door import ServiceDoor
 
 logger = logging.getLogger("insightsee_ros")
 
+# A short run can be over before a listener has been discovered.
+_PROGRESS_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _REPEATABLE_FLAGS = {"strategy": "strategies", "dimension": "dimensions"}
 
 
@@ -62,7 +65,10 @@ def main() -> None:
 
 def _evaluate(node: Any) -> int:
     plan, settings = _read_parameters(node)
-    door, publisher = ServiceDoor(node, settings), node.create_publisher(EvaluationProgress, "~/progress", 100)
+    door, publisher = (
+        ServiceDoor(node, settings),
+        node.create_publisher(EvaluationProgress, "~/progress", _PROGRESS_QOS),
+    )
     if not plan.strategies and plan.dataset and not plan.dry_run:
         settings = settings.changed({"strategy": asyncio.run(door.strategy()) or settings.strategy})
 

@@ -50,7 +50,7 @@ def test_a_real_model_answers_with_one_encode_on_a_locked_loopback_server():
     def asked(text, choices=(), **options):
         return engine.ask(Question(text, choices, image=sample_picture(), **options))
 
-    with Engine(Settings(model="smolvlm-256m", timeout=280)) as engine:
+    with Engine(Settings(model="smolvlm-256m", timeout=280, embedded_threads=1)) as engine:
         debate = asked("What lies on the saucer?", ["a key", "a spoon", "a pen"])
         assert (debate.status, debate.answer, debate.model) == (Status.ANSWERED, "a spoon", "smolvlm-256m")
         assert {turn.agent for turn in debate.turns} == {"describer", "reasoner_a", "reasoner_b", "decider"}
@@ -82,7 +82,7 @@ def test_a_crashed_server_is_started_again(gguf):
 def test_auto_takes_the_gguf_repository_and_then_needs_no_network(hub, gguf):
     files = {"Qwen-F16.gguf": gguf.projector, "Qwen-Q4_K_M.gguf": gguf.weights, "mmproj-Q8_0.gguf": gguf.projector}
     hub.repositories[QWEN] = files
-    pulled = insightsee("pull")
+    pulled = insightsee("pull", "--set", "embedded_threads=1")
     assert pulled.stdout == "qwen3-vl-2b is ready for use offline.\n", pulled.stderr
     assert "100%" in pulled.stderr
     hub.requests.clear()

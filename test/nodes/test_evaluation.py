@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from insightsee_ros.msg import EvaluationProgress
 from support.datasets import seeing, write_rows
@@ -21,13 +22,18 @@ def dataset(tmp_path):
 
 @pytest.mark.parametrize("transport", ["raw", "compressed"])
 def test_the_launched_nodes_score_as_the_command_line_does(robot, server, dataset, tmp_path, cleanup, transport):
-    server.script, progress = seeing, []
+    progress, kept = [], QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     (tmp_path / "c.yaml").write_text(
         f"/**:\n  ros__parameters:\n    base_url: {server.url}\n    transport: {transport}\n"
     )
-    robot.node.create_subscription(EvaluationProgress, "insightsee_evaluation/progress", progress.append, 100)
+    robot.node.create_subscription(EvaluationProgress, "insightsee_evaluation/progress", progress.append, kept)
+    # Each row waits until the one before has been heard of, so the run cannot outpace discovery.
+    server.script = lambda call: until(lambda: len(progress) >= (len(server.calls) - 1) // 2) and seeing(call)
     launched = launch_commands("evaluate", dataset=dataset, out=tmp_path / "node", config=tmp_path / "c.yaml")
-    extra = {"perception_node": ["-p", "strategy:=direct"], "evaluation_node": ["-p", "min_accuracy:=0.9"]}
+    extra = {
+        "perception_node": ["-p", "strategy:=direct"],
+        "evaluation_node": ["-p", "min_accuracy:=0.9", "-p", "concurrency:=1"],
+    }
     _, evaluating = (
         cleanup(NodeProcess(*arguments, *extra[name], "-r", f"__ns:={robot.namespace}", executable=name))
         for name, arguments in launched.items()

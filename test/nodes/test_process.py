@@ -30,7 +30,7 @@ def test_a_signal_in_mid_request_ends_the_request_and_the_node_cleanly(start, ro
 @pytest.mark.real_model
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_embedded_server_ends_with_the_node(start, robot, ending):
-    node = start(base_url="", model="smolvlm-256m")
+    node = start(base_url="", model="smolvlm-256m", embedded_threads=1)
     robot.stream()
     until(lambda: "Ready" in node.log, 280)
     [child] = psutil.Process(node.process.pid).children()
