@@ -18,6 +18,7 @@ def report(folders: tuple[Path, ...], against: Path | None, out: Path | None) ->
     """Show a run again, or compare several. Needs no model and no dataset."""
     from insightsee_ros.evaluation.report import terminal
     from insightsee_ros.evaluation.report.agreement import agreement
+    from insightsee_ros.evaluation.report.browser import entries
     from insightsee_ros.evaluation.report.publish import write_page
     from insightsee_ros.evaluation.report.summary import summarise
     from insightsee_ros.evaluation.store import Run
@@ -27,5 +28,5 @@ def report(folders: tuple[Path, ...], against: Path | None, out: Path | None) ->
     runs = [Run.finished(folder) for folder in dict.fromkeys(folders)]
     summary = summarise(runs) | ({"agreement": agreement(runs[0], against)} if against else {})
     page = out or folders[-1] / ("report.html" if len(runs) == 1 else "comparison.html")
-    write_page(runs, summary, page)
+    write_page(runs, summary, entries(runs), page)
     terminal.show(summary, page)

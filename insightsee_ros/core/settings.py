@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
@@ -13,6 +13,7 @@ from insightsee_ros.core.validation import Root, Section, flatten, nest
 
 StrategyName = Literal["debate", "direct", "vote"]
 
+_CONCURRENT_ON_A_SERVER = 8
 PATIENT_TIMEOUT = 1800.0
 """For the command line and evaluations, where no robot waits and a slow CPU is no reason to give up."""
 
@@ -94,6 +95,11 @@ class Settings(CameraSettings, LoadSettings, AnswerSettings, Slot, Root):
     def given(self) -> dict[str, Any]:
         """The settings that were set rather than left at their defaults, by dotted name."""
         return flatten(self.model_dump(exclude_unset=True))
+
+    def concurrency(self) -> int:
+        """Requests at the models at once. An embedded server has one slot: debates would only make each other late."""
+        embedded = any(not self.slot(role).base_url for role in get_args(Role))
+        return self.max_concurrent or (1 if embedded else _CONCURRENT_ON_A_SERVER)
 
     def slot(self, role: Role) -> Slot:
         own: Slot = getattr(self.agents, role)

@@ -60,14 +60,14 @@ class Task:
     def meets_expectation(self, answer: str) -> bool:
         if self.kind is not Kind.TEXT:
             return self.expect in ("", answer)
-        return not self.expect or _meaning(answer) == _meaning(self.expect)
+        return not self.expect or meaning(answer) == meaning(self.expect)
 
 
 def _refusal(message: str) -> Failure:
     return Failure(Status.BAD_REQUEST, message)
 
 
-def _meaning(answer: str) -> str:
+def meaning(answer: str) -> str:
     return _TRUTH.get(normalise(answer), normalise(answer))
 
 
@@ -107,7 +107,7 @@ def _checked_expect(question: Question, kind: Kind, candidates: tuple[str, ...])
         if re.fullmatch(r"[0-9]{1,9}", expect):
             return str(int(expect))
         raise _refusal(f"expect is {expect!r}, but a count is answered in digits. Expect a whole number.")
-    for spelling in (str.strip, normalise, _meaning):
+    for spelling in (str.strip, normalise, meaning):
         if len(matches := [c for c in candidates if spelling(c) == spelling(expect)]) == 1:
             return matches[0]
     raise _refusal(f"expect is {expect!r}, which no answer can equal. Use one of: {', '.join(candidates)}.")

@@ -29,7 +29,6 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 TurnListener = Callable[[Turn], None]
 
-_CONCURRENT_ON_A_SERVER = 8
 _CLOSED = "insightsee is shutting down. Ask again when it has been restarted."
 
 
@@ -48,15 +47,13 @@ class Engine:
         templates = Templates(settings.prompts)
         slots = {role: settings.slot(role) for role in get_args(Role)}
         roster = Roster(slots.values(), settings)
-        # The embedded server has one slot: interleaved debates would only make each other late.
-        concurrent = settings.max_concurrent or (1 if roster.has_embedded else _CONCURRENT_ON_A_SERVER)
         self._loop = asyncio.new_event_loop()
         self._resources = Resources(
             settings=settings,
             slots=slots,
             roster=roster,
             templates=templates,
-            queue=RequestQueue(concurrent=concurrent, waiting=settings.max_queue),
+            queue=RequestQueue(concurrent=settings.concurrency(), waiting=settings.max_queue),
             camera=camera,
             clock=camera.clock if camera else time.time_ns,
             loop=self._loop,

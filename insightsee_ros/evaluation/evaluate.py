@@ -3,9 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import get_args
 
-from insightsee_ros.core.decision import Role
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.evaluation.errors import Incomplete, InputError
@@ -22,7 +20,6 @@ from insightsee_ros.evaluation.tally import Progress
 logger = logging.getLogger(__name__)
 
 DONE, GATE_FAILED, INCOMPLETE = 0, 1, 3
-_CONCURRENT_ON_A_SERVER = 8
 
 
 def evaluate(
@@ -31,8 +28,7 @@ def evaluate(
     """Without `ask`, an Engine of these settings is the model under test. Raises SettingsError for bad input."""
     if not plan.dataset or not (plan.out or plan.dry_run):
         raise InputError("Give a dataset, and a folder for the run as out.")
-    embedded = any(not settings.slot(role).base_url for role in get_args(Role))
-    concurrency = plan.concurrency or settings.max_concurrent or (1 if embedded else _CONCURRENT_ON_A_SERVER)
+    concurrency = plan.concurrency or settings.concurrency()
     plan = plan.model_copy(update={"concurrency": concurrency, "strategies": plan.strategies or (settings.strategy,)})
 
     with plan.open_dataset(seed=settings.seed or 0) as dataset:

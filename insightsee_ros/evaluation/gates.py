@@ -6,7 +6,7 @@ from pathlib import Path
 
 from insightsee_ros.agents.phrases import find_yes_no
 from insightsee_ros.core.kind import Kind
-from insightsee_ros.core.task import normalise
+from insightsee_ros.core.task import meaning, normalise
 from insightsee_ros.evaluation.datasets.dataset import Dataset
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.plan import Plan
@@ -86,7 +86,7 @@ def _against_baseline(strategy: str, rows: list[Row], baseline: list[Row]) -> Ru
 def _limit(text: str, dataset: Dataset) -> tuple[str, float, set[str]]:
     """The answer, its share, and the items that are labelled otherwise."""
     answer, _, share = text.rpartition("=")
-    answer = {"true": "yes", "false": "no"}.get(normalise(answer), normalise(answer))
+    answer = meaning(answer)
     try:
         most = float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
     except ValueError:

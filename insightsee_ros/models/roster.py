@@ -32,10 +32,6 @@ class Roster:
         elif slot.base_url and (address := (slot.base_url, slot.api_key_env)) not in self._clients:
             self._clients[address] = Client(slot.base_url, key=_key(slot), key_env=slot.api_key_env)
 
-    @property
-    def has_embedded(self) -> bool:
-        return bool(self._embedded)
-
     async def model(self, slot: Slot) -> Model:
         self.add(slot)
         if not slot.base_url:

@@ -104,14 +104,14 @@ def _question(cells: Cells, number: int) -> Item:
         dimension=sys.intern(dimension_name(cells.text("dimension", "category"))),
         group=cells.text("group"),
         level=cells.text("task_level") or _level(capabilities, probe=probe, parent=cells.text("parent")),
-        capabilities=capabilities or (probe_capability(probe) if probe else ()),
+        capabilities=capabilities or (_probe_capability(probe) if probe else ()),
         difficulty=int(difficulty) if difficulty else None,
         parent=cells.text("parent"),
         probe=probe,
     )
 
 
-def probe_capability(probe: str) -> tuple[str]:
+def _probe_capability(probe: str) -> tuple[str]:
     return ("hallucination" if probe == "hallucination" else "input",)
 
 

@@ -26,12 +26,11 @@ def publish(run: Run, dataset: Dataset) -> dict[str, Any]:
     summary, shown = summarise([run]), entries([run])
     write_whole(run.folder / "summary.json", json.dumps(summary, indent=1))
     _keep_thumbnails(run, dataset, {digest for entry in shown for digest in entry.row.pictures})
-    write_page([run], summary, run.folder / "report.html")
+    write_page([run], summary, shown, run.folder / "report.html")
     return summary
 
 
-def write_page(runs: list[Run], summary: dict[str, Any], path: Path) -> None:
-    shown = entries(runs)
+def write_page(runs: list[Run], summary: dict[str, Any], shown: list[Entry], path: Path) -> None:
     jinja = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     page = jinja.get_template("page.html.j2").render(
         summary=summary,
