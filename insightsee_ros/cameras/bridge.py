@@ -1,15 +1,14 @@
 """The choice between cv_bridge and our own table of layouts."""
 
 from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 
 from insightsee_ros.cameras.layouts import RawImage, checked_layout, decode_raw
-from insightsee_ros.core.frame import Pixels
+from insightsee_ros.core.frame import Frame
 from insightsee_ros.core.status import SettingsError
 
-Decoder = Callable[[RawImage], Pixels]
+Decoder = Callable[[RawImage], Frame]
 
 # cv_bridge gets these right when their rows are not padded. It garbles some others without an error.
 _TRUSTED = ("rgb8", "bgr8", "rgba8", "bgra8", "mono8")
@@ -34,10 +33,10 @@ def _bridge_decoder() -> Decoder:
 
     bridge = CvBridge()
 
-    def decode_with_bridge(image: RawImage) -> Pixels:
+    def decode_with_bridge(image: RawImage) -> Frame:
         unpadded = image.step == checked_layout(image).row_bytes(image.width)
         if image.encoding in _TRUSTED and unpadded:
-            return cast(Pixels, bridge.imgmsg_to_cv2(image, desired_encoding="rgb8"))
+            return Frame(bridge.imgmsg_to_cv2(image, desired_encoding="rgb8"))
         return decode_raw(image)
 
     return decode_with_bridge

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.core.frame import Pixels
+from insightsee_ros.core.frame import Frame, Pixels
 from insightsee_ros.core.status import Failure, Status
 
 
@@ -72,7 +72,7 @@ def checked_layout(image: RawImage) -> Layout:
     raise Failure(Status.BAD_FRAME, f"a {size} frame {problem}. Check the driver that publishes it.")
 
 
-def decode_raw(image: RawImage) -> Pixels:
+def decode_raw(image: RawImage) -> Frame:
     layout = checked_layout(image)
     samples: NDArray[Any] = np.ndarray(
         shape=(image.height, image.width, layout.channels),
@@ -82,7 +82,7 @@ def decode_raw(image: RawImage) -> Pixels:
     )
     if layout.bytes_per_channel == 2:
         samples = to_8_bits(samples)
-    return samples if layout.to_rgb is None else cast(Pixels, cv2.cvtColor(samples, layout.to_rgb))
+    return Frame(samples if layout.to_rgb is None else cast(Pixels, cv2.cvtColor(samples, layout.to_rgb)))
 
 
 def to_8_bits(samples: NDArray[Any]) -> Pixels:

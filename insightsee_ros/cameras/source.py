@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 
@@ -22,7 +22,7 @@ class Capture:
 
     topic: str
     header: Header
-    pixels: Callable[[], Pixels]
+    frame: Callable[[], Frame]
     arrived_ns: int
     arrived_monotonic: float
 
@@ -33,16 +33,16 @@ class Capture:
 
     def decode(self, *, allow_blank: bool) -> Frame:
         try:
-            pixels = self.pixels()
+            frame = self.frame()
         except Failure as failure:
             raise Failure(failure.status, f"{self.topic}: {failure}") from failure
-        if not allow_blank and (colour := _blank_colour(pixels)):
+        if not allow_blank and (colour := _blank_colour(frame.pixels)):
             raise Failure(
                 Status.BAD_FRAME,
                 f"{self.topic}: the frame is all {colour}. Check the lens, the exposure and the driver, "
                 "or set allow_blank_frames.",
             )
-        return Frame(pixels, self.header)
+        return replace(frame, header=self.header)
 
 
 class FrameSource:
@@ -54,8 +54,8 @@ class FrameSource:
         self._explain_silence = explain_silence
         self._newest: Capture | None = None
 
-    def put(self, header: Header, pixels: Callable[[], Pixels]) -> None:
-        self._newest = Capture(self.topic, header, pixels, self.clock(), time.monotonic())
+    def put(self, header: Header, frame: Callable[[], Frame]) -> None:
+        self._newest = Capture(self.topic, header, frame, self.clock(), time.monotonic())
 
     async def wait(self, *, max_age: float, not_before_ns: int, patience: float) -> None:
         """Until the newest frame is usable. `patience` counts from when `not_before_ns` has come."""

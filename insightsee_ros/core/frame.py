@@ -58,6 +58,8 @@ class Frame:
 
     pixels: Pixels
     header: Header = Header()
+    rendering: str = ""
+    """For a picture that is no photograph, such as depth: what its shades mean. The agents are told."""
 
     def __post_init__(self) -> None:
         shape, dtype = np.shape(self.pixels), getattr(self.pixels, "dtype", type(self.pixels).__name__)

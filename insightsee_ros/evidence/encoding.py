@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -23,7 +24,7 @@ def cropped(frame: Frame, roi: Roi) -> Frame:
             f"The region {roi.width}x{roi.height} at ({roi.x_offset}, {roi.y_offset}) is empty or not inside the "
             f"{frame.width}x{frame.height} picture. Give it in the picture's own pixels, or all zero for the whole.",
         )
-    return Frame(frame.pixels[roi.y_offset : bottom, roi.x_offset : right], frame.header)
+    return replace(frame, pixels=frame.pixels[roi.y_offset : bottom, roi.x_offset : right])
 
 
 def shown(frames: Sequence[Frame], *, max_side: int) -> tuple[Shown, ...]:
@@ -32,6 +33,7 @@ def shown(frames: Sequence[Frame], *, max_side: int) -> tuple[Shown, ...]:
     for number, frame in enumerate(frames, 1):
         name = f" ({frame.header.frame_id})" if frame.header.frame_id else ""
         caption = f"Picture {number}{name}:" if len(frames) > 1 else ""
+        caption = f"{caption} {frame.rendering}".strip()
         encoded = base64.b64encode(jpeg(frame, max_side=max_side)).decode()
         pictures.append(Shown(f"data:image/jpeg;base64,{encoded}", caption))
     return tuple(pictures)

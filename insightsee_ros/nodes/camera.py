@@ -9,9 +9,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from insightsee_ros.cameras.bridge import choose_decoder
-from insightsee_ros.cameras.pictures import decode_picture
+from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core.frame import Header, Pixels, Time
+from insightsee_ros.core.frame import Encoded, Frame, Header, Time
 from insightsee_ros.core.settings import Settings
 
 _TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
@@ -84,8 +84,8 @@ class Camera:
         return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
 
 
-def _decode_compressed(message: Any) -> Pixels:
-    return decode_picture(bytes(message.data))
+def _decode_compressed(message: Any) -> Frame:
+    return as_frame(Encoded(bytes(message.data)))
 
 
 def _is_reliable(publisher: Any) -> bool:

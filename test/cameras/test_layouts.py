@@ -36,7 +36,7 @@ def message(samples, encoding, *, padding=0, **wrong):
 def test_colour_layouts(order, sample, padding):
     bits = 8 * np.dtype(sample).itemsize
     samples = (ORDERS[order].astype(int) << (bits - 8)).astype(sample)
-    np.testing.assert_array_equal(decode_raw(message(samples, f"{order}{bits}", padding=padding)), RGB)
+    np.testing.assert_array_equal(decode_raw(message(samples, f"{order}{bits}", padding=padding)).pixels, RGB)
 
 
 @pytest.mark.parametrize(
@@ -45,11 +45,11 @@ def test_colour_layouts(order, sample, padding):
 def test_grey_layouts_of_any_depth(encoding, bits):
     grey = RGB[..., 0]
     samples = grey if bits == 8 else grey.astype(np.uint16) << (bits - 8)
-    np.testing.assert_array_equal(decode_raw(message(samples, encoding)), np.dstack([grey] * 3))
+    np.testing.assert_array_equal(decode_raw(message(samples, encoding)).pixels, np.dstack([grey] * 3))
 
 
 def test_8uc3_is_bgr():
-    np.testing.assert_array_equal(decode_raw(message(ORDERS["bgr"], "8UC3")), RGB)
+    np.testing.assert_array_equal(decode_raw(message(ORDERS["bgr"], "8UC3")).pixels, RGB)
 
 
 @pytest.mark.parametrize(("encoding", "luma"), [("yuyv", 0), ("yuv422_yuy2", 0), ("uyvy", 1), ("yuv422", 1)])
@@ -59,7 +59,7 @@ def test_packed_yuv(encoding, luma):
     samples[..., luma] = planes[:48]
     for column, chroma in enumerate(planes[48:].reshape(2, 24, 32)):
         samples[:, column::2, 1 - luma] = chroma.repeat(2, axis=0)
-    assert_quadrants(decode_raw(message(samples, encoding, padding=2)))
+    assert_quadrants(decode_raw(message(samples, encoding, padding=2)).pixels)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ for encoding, layout in LAYOUTS.items():
         step = layout.row_bytes(6) + padding
         data = np.random.default_rng(0).bytes(4 * step)
         image = SimpleNamespace(width=6, height=4, step=step, encoding=encoding, is_bigendian=0, data=data)
-        np.testing.assert_array_equal(choose_decoder("auto")(image), decode_raw(image))
+        np.testing.assert_array_equal(choose_decoder("auto")(image).pixels, decode_raw(image).pixels)
 print(*bridged)
 """
 

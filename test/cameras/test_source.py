@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from insightsee_ros import Question, Status
+from insightsee_ros import Frame, Question, Status
 from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core.frame import SECOND, Header, Time
 from support.pictures import quadrants
@@ -21,7 +21,7 @@ class Camera:
     def send(self, stamp, pixels=None):
         def decode():
             self.decoded += 1
-            return quadrants() if pixels is None else pixels
+            return Frame(quadrants() if pixels is None else pixels)
 
         self.source.put(Header(Time(stamp), "cam"), decode)
 

@@ -43,7 +43,7 @@ class BagFrame:
 
     def load(self) -> Frame | Encoded:
         message = self.bag.message(self)
-        return Frame(decode_raw(message)) if hasattr(message, "encoding") else Encoded(message.data.tobytes())
+        return decode_raw(message) if hasattr(message, "encoding") else Encoded(message.data.tobytes())
 
 
 class Bag:
