@@ -1,0 +1,111 @@
+"""The file that `insightsee calibrate` writes. docs/confidence.md explains the fields."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from insightsee_ros.core.status import SettingsError
+
+FORMAT, FORMAT_VERSION = "insightsee calibration", 1
+LEAST_SLOPE, MOST_WEIGHT = 0.001, 30.0
+"""Some slope keeps distinct confidences distinct, and bounded weights keep the curve from overflowing."""
+_EDGE = 1e-6
+_CURE = "Make it again with `insightsee calibrate`."
+
+
+def log_odds(raw: float) -> float:
+    raw = min(max(raw, _EDGE), 1 - _EDGE)
+    return math.log(raw / (1 - raw))
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Curve(_Data):
+    """The log-odds term spreads probabilities that pile up near 1, and the linear one shares of a vote."""
+
+    slope: float = Field(ge=LEAST_SLOPE, le=MOST_WEIGHT)
+    linear: float = Field(default=0.0, ge=0, le=MOST_WEIGHT)
+    intercept: float = Field(default=0.0, ge=-MOST_WEIGHT, le=MOST_WEIGHT)
+
+    def __call__(self, raw: float) -> float:
+        return 1 / (1 + math.exp(-(self.slope * log_odds(raw) + self.linear * raw + self.intercept)))
+
+
+class Guarantee(_Data):
+    """With probability `level`, at most `max_error` of the answers at or above `raw_threshold` are wrong."""
+
+    max_error: float = Field(gt=0, lt=1)
+    level: float = Field(gt=0, lt=1)
+    raw_threshold: float = Field(ge=0, le=1)
+    share_answered: float = Field(ge=0, le=1)
+    observed_error: float = Field(ge=0, le=1)
+
+
+class Fit(_Data):
+    strategy: str
+    model: str
+    config_id: str = Field(min_length=1)
+    rows: int = Field(ge=1)
+    groups: int = Field(ge=1)
+    curve: Curve
+    guarantee: Guarantee | None = None
+
+    def confidence(self, raw: float) -> float:
+        """The chance that an answer of this raw confidence is right."""
+        return self.curve(raw)
+
+    @property
+    def threshold(self) -> float | None:
+        """Under this calibrated confidence, an answer is unsure.
+
+        It is not stored: another machine's rounding could put all the answers that tie with it just below.
+        """
+        return self.confidence(self.guarantee.raw_threshold) if self.guarantee else None
+
+
+class Calibration(_Data):
+    fits: tuple[Fit, ...] = Field(min_length=1)
+
+    def to_json(self) -> str:
+        content = self.model_dump(mode="json")
+        head = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(content)}
+        return json.dumps(head | content, indent=1) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str) -> Calibration:
+        """The messages of its SettingsError are sentences that can follow the file's name and a colon."""
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise SettingsError(f"It is damaged, or no calibration: it is not JSON ({error}). {_CURE}") from None
+        if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+            raise SettingsError("It is not a calibration. Give the --out file of an `insightsee calibrate`.")
+        version = content.pop("format_version", None)
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise SettingsError(
+                f"It has format version {version}, and this version reads {FORMAT_VERSION}. Update insightsee_ros."
+            )
+        checksum = content.pop("checksum", None)
+        try:
+            calibration = cls.model_validate(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"]))
+            raise SettingsError(f"It is damaged ({place}: {problem['msg']}). {_CURE}") from None
+        if version != FORMAT_VERSION or checksum != _checksum(calibration.model_dump(mode="json")):
+            raise SettingsError(
+                f"It was edited or damaged, so its figures no longer hold. {_CURE} "
+                "For a higher threshold, set min_confidence."
+            )
+        return calibration
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
