@@ -23,8 +23,9 @@ def server(cleanup):
 def make_engine(server, cleanup):
     """An Engine on the scripted server."""
 
-    def make(camera=None, **settings):
-        return cleanup(Engine(Settings(**{"base_url": server.url, "model": "scripted"} | settings), camera=camera))
+    def make(camera=None, sources=None, **settings):
+        cameras = ({"default": camera} if camera else {}) | (sources or {})
+        return cleanup(Engine(Settings(**{"base_url": server.url, "model": "scripted"} | settings), cameras=cameras))
 
     return make
 

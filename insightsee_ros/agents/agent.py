@@ -9,7 +9,7 @@ from insightsee_ros.agents.odds import odds
 from insightsee_ros.agents.reading import CANNOT_TELL, overrules, read
 from insightsee_ros.agents.stance import Stance
 from insightsee_ros.agents.templates import Templates
-from insightsee_ros.agents.transcript import Transcript
+from insightsee_ros.agents.transcript import Exchange, Transcript
 from insightsee_ros.core.decision import Role, Step
 from insightsee_ros.core.status import Unreadable
 from insightsee_ros.core.task import Task
@@ -74,12 +74,12 @@ class Agent:
         return await self._ask(prompt, reader, self.task)
 
     async def _ask(self, prompt: Prompt, reader: Callable[[Reply], Result | None], task: Task) -> Result:
-        reply = await self.model.complete(prompt, self.transcript.usage)
+        reply = await self._complete(prompt)
         if (result := reader(reply)) is not None:
             return result
         reminder = self._render("again", kind=task.kind.value if prompt.logprobs else "")
         again = replace(prompt, text=f"{prompt.text}\n{reminder}", max_tokens=prompt.max_tokens * (1 + reply.cut_off))
-        reply = await self.model.complete(again, self.transcript.usage)
+        reply = await self._complete(again)
         if (result := reader(reply)) is not None:
             return result
         if reply.cut_off:
@@ -92,6 +92,13 @@ class Agent:
         raise Unreadable(
             f"The {self.role}'s reply ({self.model.name}) could not be read, twice: {excerpt(reply.text)} {cure}"
         )
+
+    async def _complete(self, prompt: Prompt) -> Reply:
+        exchange = Exchange(self.role, self.model.name, prompt)
+        self.transcript.exchanges.append(exchange)
+        reply = await self.model.complete(prompt, self.transcript.usage)
+        exchange.reply = reply.text
+        return reply
 
     def _prompt(self, template: str, max_tokens: int, **values: Any) -> Prompt:
         return Prompt(

@@ -4,19 +4,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import anyio
-
 from insightsee_ros.core.frame import SECOND, Frame, Header, Pixels
 from insightsee_ros.core.status import Failure, Status
 
 Clock = Callable[[], int]
 """ROS time, in nanoseconds."""
 
-# Only a waiting request polls. That keeps `put` free of locks and wake-ups at the camera's rate.
-_POLL_SECONDS = 0.005
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Capture:
     """A frame as it arrived, not yet decoded."""
 
@@ -48,35 +43,29 @@ class Capture:
 class FrameSource:
     """`put` may be called from another thread than the rest."""
 
-    def __init__(self, topic: str, *, clock: Clock, explain_silence: Callable[[], str]) -> None:
-        self.topic = topic
-        self.clock = clock
+    def __init__(self, topic: str, *, clock: Clock, explain_silence: Callable[[], str], rotation: int = 0) -> None:
+        self.topic, self.clock, self.rotation = topic, clock, rotation
+        self.received = 0
         self._explain_silence = explain_silence
-        self._newest: Capture | None = None
+        self.newest: Capture | None = None
 
     def put(self, header: Header, frame: Callable[[], Frame]) -> None:
-        self._newest = Capture(self.topic, header, frame, self.clock(), time.monotonic())
+        self.newest = Capture(self.topic, header, frame, self.clock(), time.monotonic())
+        self.received += 1
 
-    async def wait(self, *, max_age: float, not_before_ns: int, patience: float) -> None:
-        """Until the newest frame is usable. `patience` counts from when `not_before_ns` has come."""
-        give_up = time.monotonic() + patience
-        while not self.usable(max_age, not_before_ns):
-            if self.clock() < not_before_ns:
-                give_up = time.monotonic() + patience + _POLL_SECONDS
-            elif time.monotonic() >= give_up:
-                raise self.failure(max_age=max_age, not_before_ns=not_before_ns)
-            await anyio.sleep(_POLL_SECONDS)
-
-    def failure(self, *, max_age: float, not_before_ns: int) -> Failure:
+    def failure(self, *, max_age: float, not_before_ns: int = 0) -> Failure:
         """Why there is no usable frame."""
-        if (capture := self._newest) is None:
+        if (capture := self.newest) is None:
             return Failure(Status.NO_FRAME, f"{self.topic}: no frame has arrived. {self._explain_silence()}")
         objection = self._objection(capture, max_age, not_before_ns) or "a fresh frame came too late. Ask again."
         return Failure(Status.STALE_FRAME, f"{self.topic}: {objection.format(silence=self._explain_silence())}")
 
-    def usable(self, max_age: float, not_before_ns: int) -> Capture | None:
-        capture = self._newest
-        return capture if capture and not self._objection(capture, max_age, not_before_ns) else None
+    def usable(self, max_age: float, not_before_ns: int = 0) -> Capture | None:
+        capture = self.newest
+        return capture if capture and self.allows(capture, max_age, not_before_ns) else None
+
+    def allows(self, capture: Capture, max_age: float, not_before_ns: int) -> bool:
+        return not self._objection(capture, max_age, not_before_ns)
 
     def _objection(self, capture: Capture, max_age: float, not_before_ns: int) -> str:
         """Empty for a usable frame. `{silence}` is left to be filled in, since that asks the ROS graph."""

@@ -23,6 +23,8 @@ class Question:
     """A Frame or a picture file, in place of the camera."""
     images: Sequence[Picture] = ()
     """Several, after `image`. The agents are told each one's frame_id or file name."""
+    cameras: Sequence[str] = ()
+    same_frames_as: str = ""
     rois: Sequence[Roi] = ()
     kind: str = "auto"
     expect: str | bool | int = ""

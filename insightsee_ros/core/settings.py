@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from insightsee_ros.core.decision import Role
+from insightsee_ros.core.robot import DEFAULT_CAMERA, DeclaredWatch, Feed, NamedCamera
 from insightsee_ros.core.slot import Slot
+from insightsee_ros.core.status import Failure
 from insightsee_ros.core.validation import Root, Section, flatten, nest
 
 StrategyName = Literal["debate", "direct", "vote"]
@@ -16,6 +19,15 @@ StrategyName = Literal["debate", "direct", "vote"]
 _CONCURRENT_ON_A_SERVER = 8
 PATIENT_TIMEOUT = 1800.0
 """For the command line and evaluations, where no robot waits and a slow CPU is no reason to give up."""
+
+OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+"""The parameters that every ROS node has."""
+LIVE = (
+    *("strategy", "max_rounds", "votes", "temperature", "seed", "max_image_side", "min_confidence", "timeout"),
+    *("cut_short", "fallback_after", "max_calls_per_hour", "max_tokens_per_hour", "max_cost_per_hour"),
+    *("max_skew", "max_frame_age", "frame_wait", "allow_blank_frames"),
+)
+"""The settings that may change while an Engine runs."""
 
 
 class Agents(Section):
@@ -43,14 +55,7 @@ class AnswerSettings(Section):
     min_confidence: float = Field(default=0.0, ge=0, le=1)
     """When positive, an answer with a lower or an unknown confidence is `unsure`."""
     calibration: str = ""
-    """Must be empty: this version applies no calibration."""
-
-    @field_validator("calibration")
-    @classmethod
-    def _no_calibration(cls, path: str) -> str:
-        if path:
-            raise ValueError("is not supported by this version. Leave it empty.")
-        return path
+    """A file from `insightsee calibrate`. It makes `confidence` a probability, and may set a threshold."""
 
 
 class LoadSettings(Section):
@@ -64,15 +69,36 @@ class LoadSettings(Section):
     """Requests that may wait beside those. The next one is `busy`."""
     embedded_threads: int = Field(default=0, ge=0, le=256)
     """CPU threads of an embedded server. 0: one for each core that the process may use, up to 8."""
+    cut_short: bool = True
+    """At the deadline, answer with the stance that is leading, if there is one, rather than `timed_out`."""
+    fallback_after: float = Field(default=15.0, gt=0, le=86_400)
+    """With a `fallback`: seconds that one call of the main model may take, and at most half of `timeout`."""
+    max_calls_per_hour: int = Field(default=0, ge=0, le=1_000_000_000)
+    """Model calls in any hour, retries too, before `over_budget`. 0: no cap."""
+    max_tokens_per_hour: int = Field(default=0, ge=0, le=1_000_000_000_000)
+    """The same for prompt and generated tokens together."""
+    max_cost_per_hour: float = Field(default=0.0, ge=0, le=1_000_000_000)
+    """The same for cost, in the currency of the prices. Every model then needs prices."""
 
 
-class CameraSettings(Section):
-    transport: Literal["raw", "compressed"] = "raw"
-    """compressed subscribes to the resolved `image` topic plus `/compressed`."""
-    reliability: Literal["auto", "reliable", "best_effort"] = "auto"
-    """The subscription's QoS. auto follows the publishers, also when they change."""
-    decoder: Literal["auto", "builtin", "cv_bridge"] = "auto"
-    """auto uses cv_bridge where it is installed under numpy 1, for the layouts that it gets right."""
+class NodeSettings(Section):
+    autostart: bool = True
+    """Configure and activate at the start. Otherwise wait for `ros2 lifecycle` or a lifecycle manager."""
+    watch_names: tuple[str, ...] = ()
+    """Standing questions, each set under `watches.<name>` and published on `~/watches/<name>`."""
+    watches: dict[str, DeclaredWatch] = Field(default_factory=dict)
+    records: str = ""
+    """A folder in which the node stores each decision, with its pictures. Empty: nothing is stored."""
+    max_records_mb: float = Field(default=1000.0, gt=0, le=1_000_000_000)
+    """Megabytes that the records may take. The oldest go first."""
+
+
+class CameraSettings(Feed):
+    camera_names: tuple[str, ...] = ()
+    """Cameras beside the default one, each set under `cameras.<name>`."""
+    cameras: dict[str, NamedCamera] = Field(default_factory=dict)
+    max_skew: float = Field(default=0.1, ge=0, le=86_400)
+    """Seconds by which the stamps of one question's cameras may differ."""
     max_frame_age: float = Field(default=2.0, gt=0, le=10_000_000_000)
     """Seconds that a frame may be old when it is chosen, by its stamp and by its arrival."""
     frame_wait: float = Field(default=5.0, ge=0, le=86_400)
@@ -81,12 +107,39 @@ class CameraSettings(Section):
     """Judge an all-black or all-white camera frame. Otherwise it is `bad_frame`."""
 
 
-class Settings(CameraSettings, LoadSettings, AnswerSettings, Slot, Root):
+class Settings(NodeSettings, CameraSettings, LoadSettings, AnswerSettings, Slot, Root):
     """`Settings(strategy="direct", agents={"decider": {"model": "..."}})`. A bad value raises SettingsError."""
 
     agents: Agents = Agents()
+    fallback: Slot = Slot()
     judge: Slot = Slot()
     standby: Slot = Slot()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Settings:
+        _check_names("camera_names", self.camera_names, "cameras", self.cameras)
+        _check_names("watch_names", self.watch_names, "watches", self.watches)
+        if DEFAULT_CAMERA in self.camera_names:
+            raise ValueError("camera_names has default, the camera on `image`, which is always there. Leave it out.")
+        for name in self.watch_names:
+            self._check_watch(name, self.watches.get(name, DeclaredWatch()))
+        slots = [*map(self.slot, get_args(Role)), self.fallback_slot()] if self.max_cost_per_hour else []
+        if unpriced := [slot.model for slot in slots if slot and None in (slot.input_price, slot.output_price)]:
+            raise ValueError(
+                f"max_cost_per_hour needs prices, and the model {unpriced[0]} has none. "
+                "Set its input_price and output_price, to 0.0 if it is free."
+            )
+        return self
+
+    def _check_watch(self, name: str, declared: DeclaredWatch) -> None:
+        try:
+            declared.watch().checked()
+        except Failure as failure:
+            raise ValueError(f"watches.{name}: {failure}") from None
+        if unknown := set(declared.cameras) - {DEFAULT_CAMERA, *self.camera_names}:
+            raise ValueError(f"watches.{name}.cameras has {min(unknown)!r}. Add it to camera_names, or correct it.")
+        if declared.strategy and declared.strategy.lower() not in get_args(StrategyName):
+            raise ValueError(f"watches.{name}.strategy must be one of {', '.join(get_args(StrategyName))}.")
 
     def changed(self, values: Mapping[str, Any]) -> Settings:
         """A checked copy with other values, which may have dotted names."""
@@ -96,11 +149,41 @@ class Settings(CameraSettings, LoadSettings, AnswerSettings, Slot, Root):
         """The settings that were set rather than left at their defaults, by dotted name."""
         return flatten(self.model_dump(exclude_unset=True))
 
-    def concurrency(self) -> int:
+    def without(self, *names: str) -> Settings:
+        """A copy with these settings, or groups of them, at their defaults."""
+        return Settings(**self.model_dump(exclude_unset=True, exclude=set(names)))
+
+    def feeds(self) -> dict[str, NamedCamera]:
+        """Every camera by name, the default one first, each with its topic and what it inherits."""
+        default = NamedCamera(topic="image", **self.model_dump(include=set(Feed.model_fields)))
+        feeds = {DEFAULT_CAMERA: default}
+        for name in self.camera_names:
+            own = self.cameras.get(name, NamedCamera())
+            topic, given = own.topic or f"{name}/image", own.model_dump(exclude_unset=True)
+            feeds[name] = default.model_copy(update=given | {"topic": topic, "rotation": own.rotation})
+        return feeds
+
+    def concurrency(self, slots: Iterable[Slot] = ()) -> int:
         """Requests at the models at once. An embedded server has one slot: debates would only make each other late."""
-        embedded = any(not self.slot(role).base_url for role in get_args(Role))
+        embedded = any(not slot.base_url for slot in slots or map(self.slot, get_args(Role)))
         return self.max_concurrent or (1 if embedded else _CONCURRENT_ON_A_SERVER)
 
     def slot(self, role: Role) -> Slot:
         own: Slot = getattr(self.agents, role)
         return own.over(self)
+
+    def fallback_slot(self) -> Slot | None:
+        """It stands in when the main server is out of reach, so without a `base_url` it is embedded."""
+        own = self.fallback.model_dump(exclude_unset=True)
+        named = own.get("base_url") or "model" in own
+        return Slot.model_validate({"base_url": ""} | own).over(self) if named else None
+
+
+def _check_names(listing: str, names: tuple[str, ...], group: str, sections: Mapping[str, Section]) -> None:
+    for index, name in enumerate(names):
+        if not re.fullmatch(r"[A-Za-z](?:_?[A-Za-z0-9])*", name):
+            raise ValueError(f"{listing} has {name!r}, which cannot be part of a topic. Use letters, digits and _.")
+        if name in names[:index]:
+            raise ValueError(f"{listing} has {name!r} twice. Remove one.")
+    if unlisted := sections.keys() - set(names):
+        raise ValueError(f"{group}.{min(unlisted)} is set, but not in {listing}. Add it there, or remove it.")

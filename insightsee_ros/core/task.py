@@ -34,7 +34,7 @@ class Task:
     expect: str = ""
 
     @classmethod
-    def of(cls, question: Question) -> Task:
+    def of(cls, question: Question, *, expect_as: str = "expect") -> Task:
         """Raises a `bad_request` Failure for a question that cannot be answered as put."""
         text, context = question.text.strip(), question.context.strip()
         if not text:
@@ -44,7 +44,7 @@ class Task:
             raise _refusal(f"Question, choices and context hold {size} characters. Cut them to {MAX_CHARACTERS}.")
         kind = _checked_kind(question)
         candidates = ("yes", "no") if kind is Kind.YES_NO else choices
-        return cls(text, kind, candidates, context, _checked_expect(question, kind, candidates))
+        return cls(text, kind, candidates, context, _checked_expect(question, kind, candidates, expect_as))
 
     @property
     def lettered(self) -> dict[str, str]:
@@ -98,7 +98,7 @@ def _checked_kind(question: Question) -> Kind:
     return Kind(name)
 
 
-def _checked_expect(question: Question, kind: Kind, candidates: tuple[str, ...]) -> str:
+def _checked_expect(question: Question, kind: Kind, candidates: tuple[str, ...], name: str) -> str:
     """The expected answer as a Decision would spell it."""
     expect = str(question.expect).strip()
     if not expect or kind is Kind.TEXT:
@@ -106,8 +106,8 @@ def _checked_expect(question: Question, kind: Kind, candidates: tuple[str, ...])
     if kind is Kind.COUNT:
         if re.fullmatch(r"[0-9]{1,9}", expect):
             return str(int(expect))
-        raise _refusal(f"expect is {expect!r}, but a count is answered in digits. Expect a whole number.")
+        raise _refusal(f"{name} is {expect!r}, but a count is answered in digits. Give a whole number.")
     for spelling in (str.strip, normalise, meaning):
         if len(matches := [c for c in candidates if spelling(c) == spelling(expect)]) == 1:
             return matches[0]
-    raise _refusal(f"expect is {expect!r}, which no answer can equal. Use one of: {', '.join(candidates)}.")
+    raise _refusal(f"{name} is {expect!r}, which no answer can equal. Use one of: {', '.join(candidates)}.")

@@ -27,18 +27,29 @@ class Section(BaseModel):
     def _as_typed_by_people(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
         if isinstance(value, bool) and annotation is not bool:
-            raise ValueError  # pydantic would take `timeout: yes` for one second
+            return cls._from_boolean(value, info)
+        if isinstance(value, str) and get_origin(annotation) is tuple:  # from `--set`, or one name without brackets
+            return [part.strip(" '\"") for part in value.strip("[] ").split(",") if part.strip()]
+        if isinstance(value, list | tuple) and value and all(item == "" for item in value):
+            return ()  # ROS has no empty list, so people write [""]
         if value is None and annotation is str:
             return ""  # `base_url:` with nothing after it
         return value.strip().lower() if isinstance(value, str) and get_origin(annotation) is Literal else value
 
     @classmethod
+    def _from_boolean(cls, value: bool, info: ValidationInfo) -> Any:
+        raise ValueError  # pydantic would take `timeout: yes` for one second
+
+    @classmethod
     def fields(cls) -> dict[str, FieldInfo]:
-        """Every setting, by its dotted name."""
+        """Every setting, by its dotted name. `<name>` stands for any camera's or watch's."""
         found: dict[str, FieldInfo] = {}
         for name, field in cls.model_fields.items():
             if isinstance(field.default, Section):
                 found |= {f"{name}.{inner}": value for inner, value in field.default.fields().items()}
+            elif get_origin(field.annotation) is dict:
+                section = get_args(field.annotation)[1]
+                found |= {f"{name}.<name>.{inner}": value for inner, value in section.fields().items()}
             else:
                 found[name] = field
         return found
@@ -46,9 +57,11 @@ class Section(BaseModel):
     @classmethod
     def refusal(cls, error: ValidationError) -> SettingsError:
         """One line for each bad setting, with its name and range."""
-        fields, lines = cls.fields(), []
+        lines = []
         for problem in error.errors():
-            name, value = ".".join(map(str, problem["loc"])), problem["input"]
+            place = [str(part) for part in problem["loc"] if not isinstance(part, int)]
+            fields = {known.replace("<name>", "".join(place[1:2]) or "front"): f for known, f in cls.fields().items()}
+            name, value = ".".join(place), problem["input"]
             if reason := str(problem.get("ctx", {}).get("error", "")):
                 lines.append(f"{name} {reason}".strip())  # our own checks, which keep a misplaced key unquoted
             elif name in fields:
@@ -78,7 +91,7 @@ def allowed_values(field: FieldInfo) -> str:
     if bool in types:
         return "true or false"
     if get_origin(field.annotation) is tuple:
-        return "text, or a list of texts"
+        return "a list of whole numbers" if int in types else "text, or a list of texts"
     if str in types:
         return "text"
     bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("gt", "ge", "le") if hasattr(rule, key)}

@@ -1,29 +1,34 @@
 """From a strategy's Verdict to what the caller is told."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
-from insightsee_ros.agents.stance import Verdict
+from insightsee_ros.agents.stance import Stance, Verdict, pooled
 from insightsee_ros.core.decision import Decision
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.status import Status
 from insightsee_ros.core.task import Task
+from insightsee_ros.engine.trust import Trust
 
 
-def concluded(draft: Decision, verdict: Verdict, task: Task, *, min_confidence: float) -> Decision:
+def concluded(draft: Decision, verdict: Verdict, task: Task, trust: Trust) -> Decision:
     odds = {answer: probability for answer, probability in verdict.probabilities.items() if answer}
+    odds = trust.odds(odds, verdict.answer)
     candidates = (task.candidates or tuple(odds)) if odds else ()
     confidence = odds.get(verdict.answer)
     draft = replace(
         draft,
         best_guess=verdict.answer,
         confidence=confidence,
+        calibrated=trust.fit is not None and confidence is not None,
         candidates=candidates,
         probabilities=tuple(odds.get(candidate, 0.0) for candidate in candidates),
         rationale=verdict.rationale,
         consensus=verdict.consensus,
         split=verdict.split,
     )
-    if doubt := verdict.doubt or _too_doubtful(confidence, min_confidence):
+    if doubt := verdict.doubt or trust.objection(confidence):
         return replace(draft, status=Status.UNSURE, message=f"{doubt} Get a better view, or ask more precisely.")
     as_expected = task.meets_expectation(verdict.answer)
     return replace(
@@ -36,12 +41,18 @@ def concluded(draft: Decision, verdict: Verdict, task: Task, *, min_confidence: 
     )
 
 
-def _too_doubtful(confidence: float | None, min_confidence: float) -> str:
-    if confidence is None and min_confidence:
-        return (
-            f"min_confidence is {min_confidence:g}, but the reply had no logprobs, so this answer has no "
-            "confidence; debate and vote always have one."
-        )
-    if confidence is not None and confidence < min_confidence:
-        return f"The confidence is {confidence:.3f} (min_confidence is {min_confidence:g})."
-    return ""
+def leading(stances: Sequence[Stance]) -> Verdict | None:
+    """What the agents hold when the deadline comes. None when nobody holds an answer yet."""
+    if not any(stance.answer for stance in stances):
+        return None
+    shares = pooled(stances)
+    held = {stance.answer: stance.reason for stance in stances}
+    leader = max(held, key=shares.__getitem__)
+    tied = sum(math.isclose(shares[answer], shares[leader]) for answer in held) > 1
+    return Verdict(
+        answer=leader,
+        doubt="The deadline came while no answer was leading." if tied or not leader else "",
+        rationale=held[leader],
+        probabilities=shares if len(stances) > 1 else stances[0].probabilities,  # one voice is no agreement
+        consensus=len(stances) > 1 and len(held) == 1,
+    )

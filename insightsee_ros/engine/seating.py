@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from insightsee_ros.agents.panel import Panel
@@ -10,11 +10,11 @@ from insightsee_ros.agents.roles import Decider, Describer, Reasoner
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.core.decision import Role
-from insightsee_ros.core.frame import Frame
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.task import Task
-from insightsee_ros.evidence.encoding import shown
-from insightsee_ros.models.model import Model
+from insightsee_ros.evidence.scene import Scene
+from insightsee_ros.models.model import Model, Traits
+from insightsee_ros.strategies.catalog import STRATEGIES
 
 Models = Mapping[Role, Model]
 
@@ -24,22 +24,19 @@ SHAPING_SLOT_SETTINGS = {"extra_body", "description_tokens", "reason_tokens", "a
 
 def seat(
     task: Task,
-    frames: Sequence[Frame],
+    scene: Scene,
     models: Models,
     *,
     settings: Settings,
     templates: Templates,
     transcript: Transcript,
 ) -> Panel:
-    sides = {role: settings.max_image_side or model.image_side for role, model in models.items()}
-    pictures = {side: shown(frames, max_side=side) for side in set(sides.values())}
-
     def equipped(role: Role) -> dict[str, Any]:
         return {
             "role": role,
             "model": models[role],
             "task": task,
-            "images": pictures[sides[role]],
+            "images": scene.shown(settings.max_image_side or models[role].image_side),
             "templates": templates,
             "transcript": transcript,
             "temperature": settings.temperature,
@@ -50,7 +47,12 @@ def seat(
     return Panel(task, Describer(**equipped("describer")), reasoners, Decider(**equipped("decider")))
 
 
-def config_id(models: Models, settings: Settings, templates: Templates) -> str:
+def speakers(models: Mapping[Role, Traits], settings: Settings) -> str:
+    """The names of the models that the strategy asks."""
+    return " + ".join(dict.fromkeys(models[role].name for role in STRATEGIES[settings.strategy].roles))
+
+
+def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Templates) -> str:
     """Changes with whatever shapes an answer. Addresses, keys, prices, seeds and thresholds do not."""
     shaping = {
         "models": {
@@ -61,6 +63,7 @@ def config_id(models: Models, settings: Settings, templates: Templates) -> str:
                 model.slot.model_dump(include=SHAPING_SLOT_SETTINGS),
             ]
             for role, model in models.items()
+            if role in STRATEGIES[settings.strategy].roles
         },
         "settings": settings.model_dump(include=SHAPING_SETTINGS),
         "prompts": templates.digests,

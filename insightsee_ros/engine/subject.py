@@ -1,58 +1,135 @@
-"""What a request is about: a camera's newest frame, or the pictures that came with it."""
+"""What a request is about: cameras' newest frames, pictures that came with it, or an earlier request's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from insightsee_ros.cameras.pictures import as_frame
-from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core.frame import SECOND, Frame
+from insightsee_ros.cameras.source import Capture, FrameSource
+from insightsee_ros.cameras.sync import Synchroniser
+from insightsee_ros.core.frame import SECOND, Roi
 from insightsee_ros.core.question import Question
+from insightsee_ros.core.robot import DEFAULT_CAMERA
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.engine.memory import Memory
+from insightsee_ros.evidence.scene import Scene, Sight
 
-Decode = Callable[[], list[tuple[str, Frame]]]
-"""Gives the frames, each with the name of its View."""
+Decode = Callable[[], Scene]
+"""The work on pixels, for a worker thread."""
 
 _MAX_SETTLE = 86_400
 _MAX_PICTURES = 16
 
 
 class CameraSubject:
-    def __init__(self, camera: FrameSource, question: Question, settings: Settings, *, asked_ns: int) -> None:
-        self._camera, self._settings = camera, settings
-        self._not_before_ns = question.not_before_ns
-        if (settle := question.settle) is not None:
-            if not 0 <= settle <= _MAX_SETTLE:
-                raise Failure(Status.BAD_REQUEST, f"settle is {settle}, but must be from 0 to {_MAX_SETTLE} seconds.")
-            self._not_before_ns = max(self._not_before_ns, asked_ns + round(settle * SECOND))
+    def __init__(self, cameras: dict[str, FrameSource], question: Question, settings: Settings, asked_ns: int) -> None:
+        self._cameras, self._question, self._settings = cameras, question, settings
+        self.frames = Synchroniser(
+            list(cameras.values()),
+            max_age=settings.max_frame_age,
+            not_before_ns=not_before_ns(question, asked_ns),
+            max_skew=settings.max_skew,
+        )
 
     async def wait(self) -> None:
-        max_age, patience = self._settings.max_frame_age, self._settings.frame_wait
-        await self._camera.wait(max_age=max_age, not_before_ns=self._not_before_ns, patience=patience)
+        await self.frames.wait(self._settings.frame_wait)
 
     def newest(self) -> Decode | None:
-        if capture := self._camera.usable(self._settings.max_frame_age, self._not_before_ns):
-            return lambda: [("default", capture.decode(allow_blank=self._settings.allow_blank_frames))]
-        return None
+        captures = self.frames.newest()
+        return partial(self._scene, captures) if captures else None
 
-    def failure(self) -> Failure:
-        """For a deadline that passed in `wait`."""
-        return self._camera.failure(max_age=self._settings.max_frame_age, not_before_ns=self._not_before_ns)
+    def _scene(self, captures: list[Capture]) -> Scene:
+        question, sights = self._question, []
+        for index, ((name, source), capture) in enumerate(zip(self._cameras.items(), captures, strict=True)):
+            frame = capture.decode(allow_blank=self._settings.allow_blank_frames)
+            title = _title(index, f"camera {name}") if len(captures) + len(question.pictures) > 1 else ""
+            sights.append(Sight.of(frame, _roi(question, index), name=name, title=title, rotation=source.rotation))
+        sights += _picture_sights(question, after=len(sights))
+        return Scene(sights, taken_ns=max(capture.taken_ns for capture in captures))
 
 
-class PictureSubject:
-    def __init__(self, question: Question) -> None:
-        if question.not_before_ns or question.settle is not None or question.max_frame_age is not None:
-            message = "not_before, settle and max_frame_age choose a camera frame. Leave them out with an image."
-            raise Failure(Status.BAD_REQUEST, message)
-        self._pictures = question.pictures
-        if (count := len(self._pictures)) > _MAX_PICTURES:
-            raise Failure(Status.BAD_REQUEST, f"The question has {count} images. Send at most {_MAX_PICTURES}.")
+@dataclass(frozen=True)
+class FixedSubject:
+    decode: Decode
 
     async def wait(self) -> None:
-        """They are here already."""
+        """Its pictures are here already."""
 
     def newest(self) -> Decode:
-        return lambda: [(frame.header.frame_id or "image", frame) for frame in map(as_frame, self._pictures)]
+        return self.decode
 
 
-Subject = CameraSubject | PictureSubject
+Subject = CameraSubject | FixedSubject
+
+
+def subject_of(
+    question: Question, settings: Settings, cameras: Mapping[str, FrameSource], memory: Memory, *, asked_ns: int
+) -> Subject:
+    """Raises a Failure for options that contradict each other, or name what is not there."""
+    pictures = len(question.pictures)
+    if question.same_frames_as:
+        _refuse(question, "same_frames_as", "cameras", "pictures", "rois", "not_before_ns", "settle", "max_frame_age")
+        earlier = memory.recall(question.same_frames_as)
+        return FixedSubject(lambda: earlier)
+    if pictures > _MAX_PICTURES:
+        raise Failure(Status.BAD_REQUEST, f"The question has {pictures} images. Send at most {_MAX_PICTURES}.")
+    if pictures and not question.cameras:
+        _refuse(question, "an image in place of a camera", "not_before_ns", "settle", "max_frame_age")
+        _check_rois(question, pictures)
+        return FixedSubject(lambda: Scene(_picture_sights(question)))
+    if not cameras and not question.cameras:
+        raise Failure(Status.NO_FRAME, "There is no picture to ask about. Give the Question an image.")
+    named = _named(question.cameras or [DEFAULT_CAMERA], cameras)
+    _check_rois(question, len(named), len(named) + pictures)
+    return CameraSubject(named, question, settings, asked_ns)
+
+
+def not_before_ns(question: Question, asked_ns: int) -> int:
+    if (settle := question.settle) is None:
+        return question.not_before_ns
+    if not 0 <= settle <= _MAX_SETTLE:
+        raise Failure(Status.BAD_REQUEST, f"settle is {settle}, but must be from 0 to {_MAX_SETTLE} seconds.")
+    return max(question.not_before_ns, asked_ns + round(settle * SECOND))
+
+
+def _refuse(question: Question, what: str, *options: str) -> None:
+    spelled = {"pictures": "images", "not_before_ns": "not_before"}
+    unset = Question("")
+    if given := [o for o in options if getattr(question, o) not in (getattr(unset, o), [])]:
+        names = " and ".join(spelled.get(option, option) for option in given)
+        raise Failure(Status.BAD_REQUEST, f"With {what}, the pixels are settled. Leave out {names}.")
+
+
+def _named(names: Sequence[str], cameras: Mapping[str, FrameSource]) -> dict[str, FrameSource]:
+    names = [names] if isinstance(names, str) else names
+    for index, name in enumerate(names):
+        if name not in cameras:
+            known = f"The cameras are {', '.join(cameras)}" if cameras else "There are none"
+            raise Failure(Status.BAD_REQUEST, f"There is no camera {name!r}. {known}; camera_names adds more.")
+        if name in names[:index]:
+            raise Failure(Status.BAD_REQUEST, f"cameras has {name!r} twice. Remove one.")
+    return {name: cameras[name] for name in names}
+
+
+def _check_rois(question: Question, *allowed: int) -> None:
+    if (count := len(question.rois)) not in (0, *allowed):
+        raise Failure(Status.BAD_REQUEST, f"There are {count} rois. Give one for each picture, or none.")
+
+
+def _picture_sights(question: Question, *, after: int = 0) -> list[Sight]:
+    sights = []
+    for index, frame in enumerate(map(as_frame, question.pictures), after):
+        name = frame.header.frame_id
+        title = _title(index, f"reference {name}" if after else name) if after + len(question.pictures) > 1 else ""
+        sights.append(Sight.of(frame, _roi(question, index), name=name or "image", title=title))
+    return sights
+
+
+def _title(index: int, name: str) -> str:
+    """Several pictures get captions, so that a question can name them."""
+    return f"Picture {index + 1} ({name.strip()}):" if name else f"Picture {index + 1}:"
+
+
+def _roi(question: Question, index: int) -> Roi:
+    return question.rois[index] if index < len(question.rois) else Roi()

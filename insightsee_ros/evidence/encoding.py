@@ -1,17 +1,15 @@
 """A frame as the bytes that a model is sent."""
 
-import base64
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import cv2
 
-from insightsee_ros.core.frame import Frame, Roi
+from insightsee_ros.core.frame import Frame, Pixels, Roi
 from insightsee_ros.core.status import Failure, Status
-from insightsee_ros.models.chat import Shown
 
 _JPEG_QUALITY = 90
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 def cropped(frame: Frame, roi: Roi) -> Frame:
@@ -27,16 +25,9 @@ def cropped(frame: Frame, roi: Roi) -> Frame:
     return replace(frame, pixels=frame.pixels[roi.y_offset : bottom, roi.x_offset : right])
 
 
-def shown(frames: Sequence[Frame], *, max_side: int) -> tuple[Shown, ...]:
-    """Several pictures get captions, so that a question can name them."""
-    pictures = []
-    for number, frame in enumerate(frames, 1):
-        name = f" ({frame.header.frame_id})" if frame.header.frame_id else ""
-        caption = f"Picture {number}{name}:" if len(frames) > 1 else ""
-        caption = f"{caption} {frame.rendering}".strip()
-        encoded = base64.b64encode(jpeg(frame, max_side=max_side)).decode()
-        pictures.append(Shown(f"data:image/jpeg;base64,{encoded}", caption))
-    return tuple(pictures)
+def upright(frame: Frame, rotation: int) -> Frame:
+    """`rotation` is in degrees, clockwise."""
+    return replace(frame, pixels=cast(Pixels, cv2.rotate(frame.pixels, _TURNS[rotation]))) if rotation else frame
 
 
 def jpeg(frame: Frame, *, max_side: int, quality: int = _JPEG_QUALITY) -> bytes:

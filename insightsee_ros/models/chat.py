@@ -1,6 +1,10 @@
 """One exchange with a model, as plain data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+
+_TOKENS_A_PICTURE, _CHARACTERS_A_TOKEN = 1000, 4
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Prompt:
     temperature: float = 0.0
     seed: int | None = None
     logprobs: bool = False
+
+    def guessed_count(self) -> TokenCount:
+        words = len(self.system + self.text) // _CHARACTERS_A_TOKEN
+        return TokenCount(words + _TOKENS_A_PICTURE * len(self.images), self.max_tokens, 0)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,20 @@
 
 import json
 import logging
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import anyio
+
 from insightsee_ros.core.decision import Usage
 from insightsee_ros.core.slot import Slot
+from insightsee_ros.models.budget import Budget, Spending
 from insightsee_ros.models.chat import Prompt, Reply, TokenCount
 from insightsee_ros.models.client import Client
 from insightsee_ros.models.dialect import blamed_field, without
-from insightsee_ros.models.errors import RequestRefused
+from insightsee_ros.models.errors import ModelError, RequestRefused
 from insightsee_ros.models.retry import with_retries
 from insightsee_ros.models.wire import request_body
 
@@ -19,11 +23,11 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Model:
+class Traits:
+    """What is known of a model by its name and slot alone."""
+
     name: str
     slot: Slot
-    client: Client
-    retries: int
 
     @property
     def _is_smolvlm(self) -> bool:
@@ -44,36 +48,65 @@ class Model:
         """SmolVLM sees 512 px tiles, and each further one costs seconds."""
         return 512 if self._is_smolvlm else 1024
 
+
+@dataclass(frozen=True)
+class Model(Traits):
+    client: Client
+    retries: int
+    budget: Budget
+    patience: float = math.inf
+    """Seconds for one call with its retries."""
+
     async def complete(self, prompt: Prompt, usage: Usage) -> Reply:
         """Adds every attempt to `usage`, whether or not it succeeds."""
         body = request_body(self.name, prompt) | json.loads(self.slot.extra_body or "{}")
         if "max_completion_tokens" in body:
             del body["max_tokens"]
-        reply = await with_retries(partial(self._attempt, body, usage), retries=self.retries)
-        logger.debug("%s replied %r", self.name, reply.text, extra={"token_count": reply.count})
-        self._charge(reply.count, usage)
-        return reply
+        with anyio.move_on_after(self.patience):
+            reply = await with_retries(partial(self._attempt, body, prompt, usage), retries=self.retries)
+            logger.debug("%s replied %r", self.name, reply.text, extra={"token_count": reply.count})
+            self._charge(reply.count, usage)
+            return reply
+        raise ModelError(f"{self.name} did not reply in {self.patience:g} s. Check it, or raise fallback_after.")
 
-    async def _attempt(self, body: dict[str, Any], usage: Usage) -> Reply:
+    async def _attempt(self, body: dict[str, Any], prompt: Prompt, usage: Usage) -> Reply:
         body = self.client.dialect.adapt(body)
-        usage.calls += 1
         try:
-            return await self.client.chat(body)
+            return await self._within_budget(body, prompt, usage)
         except RequestRefused as refusal:
             if not (field := blamed_field(body, refusal.complaint)):
                 raise
-        reply = await self._attempt(without(body, field), usage)
+        reply = await self._attempt(without(body, field), prompt, usage)
         self.client.dialect.learn(self.name, field)
         return reply
+
+    async def _within_budget(self, body: dict[str, Any], prompt: Prompt, usage: Usage) -> Reply:
+        """A guess stands until the server gives its count: a call that we cut off may be billed all the same."""
+        correct = self.budget.book(self._spending(prompt.guessed_count()))
+        usage.calls += 1
+        try:
+            reply = await self.client.chat(body)
+        except ModelError:
+            correct(Spending(calls=1))
+            raise
+        if reply.count:
+            correct(self._spending(reply.count))
+        return reply
+
+    def _spending(self, count: TokenCount) -> Spending:
+        return Spending(1, count.prompt + count.completion, self._cost(count) or 0.0)
 
     def _charge(self, count: TokenCount | None, usage: Usage) -> None:
         if count:
             usage.prompt_tokens += count.prompt
             usage.completion_tokens += count.completion
             usage.cached_tokens += count.cached
+        cost = self._cost(count) if count else None
+        usage.cost = None if cost is None or usage.cost is None else usage.cost + cost
+
+    def _cost(self, count: TokenCount) -> float | None:
         fresh, output = self.slot.input_price, self.slot.output_price
-        if count is None or usage.cost is None or fresh is None or output is None:
-            usage.cost = None
-            return
+        if fresh is None or output is None:
+            return None
         cached = fresh if self.slot.cached_price is None else self.slot.cached_price
-        usage.cost += ((count.prompt - count.cached) * fresh + count.cached * cached + count.completion * output) / 1e6
+        return ((count.prompt - count.cached) * fresh + count.cached * cached + count.completion * output) / 1e6

@@ -1,11 +1,11 @@
 """The models that a set of slots needs, each connected once and started only when asked for."""
 
 import os
-from collections.abc import Iterable
 
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import SettingsError
+from insightsee_ros.models.budget import Budget
 from insightsee_ros.models.client import Client
 from insightsee_ros.models.embedded.catalog import check_name
 from insightsee_ros.models.embedded.server import EmbeddedServer
@@ -14,18 +14,16 @@ from insightsee_ros.models.retry import with_retries
 
 
 class Roster:
-    """Raises SettingsError for a missing key or an unknown embedded model, before anything is started."""
-
-    def __init__(self, slots: Iterable[Slot], settings: Settings) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self.budget = Budget(settings)
         self._retries = settings.max_retries
         self._embedded: dict[str, EmbeddedServer] = {}
         self._clients: dict[tuple[str, str], Client] = {}
         self._only_models: dict[str, str] = {}
         self._threads = settings.embedded_threads
-        for slot in slots:
-            self.add(slot)
 
     def add(self, slot: Slot) -> None:
+        """Raises SettingsError for a missing key or an unknown embedded model, and starts nothing."""
         if not slot.base_url and slot.model not in self._embedded:
             check_name(slot.model)
             self._embedded[slot.model] = EmbeddedServer(slot.model, threads=self._threads)
@@ -36,13 +34,13 @@ class Roster:
         self.add(slot)
         if not slot.base_url:
             name, client = await self._embedded[slot.model].ready()
-            return Model(name, slot, client, self._retries)
+            return Model(name, slot, client, self._retries, self.budget)
         client = self._clients[slot.base_url, slot.api_key_env]
         if slot.model != "auto":
-            return Model(slot.model, slot, client, self._retries)
+            return Model(slot.model, slot, client, self._retries, self.budget)
         if slot.base_url not in self._only_models:
             self._only_models[slot.base_url] = await with_retries(client.only_model, retries=self._retries)
-        return Model(self._only_models[slot.base_url], slot, client, self._retries)
+        return Model(self._only_models[slot.base_url], slot, client, self._retries, self.budget)
 
     async def close(self) -> None:
         for server in self._embedded.values():

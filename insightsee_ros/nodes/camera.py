@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
@@ -12,33 +11,61 @@ from insightsee_ros.cameras.bridge import choose_decoder
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core.frame import Encoded, Frame, Header, Time
-from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.robot import DEFAULT_CAMERA, NamedCamera
+from insightsee_ros.core.status import SettingsError
 
 _TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
-_FOLLOW_SECONDS = 0.25
+FOLLOW_SECONDS = 0.25
 
 
-def image_topic(node: Node, transport: str) -> tuple[Any, str]:
+def image_topic(node: Node, transport: str, name: str = "image") -> tuple[Any, str]:
     """The camera's message type and resolved topic."""
-    topic = node.resolve_topic_name("image")
+    topic = node.resolve_topic_name(name)
     return (
         (Image, topic) if transport == "raw" else (CompressedImage, topic.removesuffix("/compressed") + "/compressed")
     )
 
 
 class Camera:
-    def __init__(self, node: Node, settings: Settings) -> None:
-        self._node, self._transport = node, settings.transport
-        self._type, self._topic = image_topic(node, settings.transport)
-        self._decode = choose_decoder(settings.decoder) if self._type is Image else _decode_compressed
-        clock = node.get_clock()
-        self.source = FrameSource(self._topic, clock=lambda: clock.now().nanoseconds, explain_silence=self._explain)
+    """Call `follow` every FOLLOW_SECONDS. Raises SettingsError for a topic or decoder that cannot be used."""
 
+    def __init__(self, node: Node, name: str, feed: NamedCamera) -> None:
+        self._node, self._feed, self._transport = node, feed, feed.transport
+        self._redirect = "remap `image` to" if name == DEFAULT_CAMERA else f"set cameras.{name}.topic to"
+        try:
+            self._type, self._topic = image_topic(node, feed.transport, feed.topic)
+        except (RuntimeError, ValueError) as error:
+            raise SettingsError(
+                f"cameras.{name}.topic is {feed.topic!r}, which is no topic name. Correct it."
+            ) from error
+        self._decode = choose_decoder(feed.decoder) if self._type is Image else _decode_compressed
+        clock = node.get_clock()
+        self.source = FrameSource(
+            self._topic, clock=lambda: clock.now().nanoseconds, explain_silence=self._explain, rotation=feed.rotation
+        )
         # Reliable at first: most cameras are, and changing the subscription could lose a frame.
-        self._reliable = settings.reliability != "best_effort"
+        self._reliable = feed.reliability != "best_effort"
         self._subscription = self._subscribe()
-        if settings.reliability == "auto":
-            node.create_timer(_FOLLOW_SECONDS, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    @property
+    def reliability(self) -> str:
+        return "reliable" if self._reliable else "best effort"
+
+    def offered(self) -> list[str]:
+        """Each publisher's reliability."""
+        return ["reliable" if _is_reliable(publisher) else "best effort" for publisher in self._publishers()]
+
+    def follow(self) -> None:
+        """Reliable gets nothing from a best-effort camera, and best effort loses a reliable one's large frames."""
+        publishers = self._publishers() if self._feed.reliability == "auto" else []
+        if publishers and (reliable := all(map(_is_reliable, publishers))) != self._reliable:
+            self.close()
+            self._reliable = reliable
+            self._subscription = self._subscribe()
+            self._node.get_logger().info(f"{self._topic}: now {self.reliability}, to match.")
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
 
     def _subscribe(self) -> Any:
         policy = ReliabilityPolicy.RELIABLE if self._reliable else ReliabilityPolicy.BEST_EFFORT
@@ -51,15 +78,6 @@ class Camera:
         self.source.put(
             Header(Time(header.stamp.sec, header.stamp.nanosec), header.frame_id), partial(self._decode, message)
         )
-
-    def _follow(self) -> None:
-        """Reliable gets nothing from a best-effort camera, and best effort loses a reliable one's large frames."""
-        publishers = self._publishers()
-        if publishers and (reliable := all(map(_is_reliable, publishers))) != self._reliable:
-            self._node.destroy_subscription(self._subscription)
-            self._reliable = reliable
-            self._subscription = self._subscribe()
-            self._node.get_logger().info(f"{self._topic}: now {'reliable' if reliable else 'best effort'}, to match.")
 
     def _publishers(self) -> list[Any]:
         found = self._node.get_publishers_info_by_topic(self._topic)
@@ -80,7 +98,7 @@ class Camera:
             for transport, type_name in _TYPES.items()
             if type_name in types and self._node.count_publishers(name)
         ]
-        cure = f"remap `image` to one of: {', '.join(others[:8])}" if others else "remap `image` to its topic"
+        cure = f"{self._redirect} one of: {', '.join(others[:8])}" if others else f"{self._redirect} its topic"
         return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
 
 

@@ -13,6 +13,7 @@ from insightsee_ros.core.decision import Decision, Region, Turn, Usage, View
 from insightsee_ros.core.frame import Encoded, Frame, Header, Roi, Time
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.status import Failure, Status
+from insightsee_ros.core.watch import Watch
 from insightsee_ros.srv import Ask
 
 # Each class has the fields of its message, under the same names.
@@ -29,7 +30,6 @@ _MESSAGES: dict[type, Any] = {
 _PLAIN = {message: plain for plain, message in _MESSAGES.items()}
 _CODES = {status: getattr(msg.Decision, f"STATUS_{status.name}") for status in Status}
 _STATUSES = {code: status for status, code in _CODES.items()}
-_NOT_SUPPORTED = ("cameras", "same_frames_as", "extras")
 
 
 def to_message(value: Any) -> Any:
@@ -52,7 +52,7 @@ def from_message(message: Any) -> Any:
 
 
 def question_of(request: Any) -> Question:
-    """From an Ask request or a Deliberate goal."""
+    """From an Ask request, or a Deliberate or Watch goal."""
     options = request.options
 
     def given(value: Any) -> Any:
@@ -62,6 +62,8 @@ def question_of(request: Any) -> Question:
         request.question,
         tuple(request.choices),
         images=tuple(Encoded(bytes(image.data), from_message(image.header)) for image in options.images),
+        cameras=tuple(options.cameras),
+        same_frames_as=options.same_frames_as,
         rois=from_message(options.rois),
         kind=options.kind,
         expect=options.expect,
@@ -76,6 +78,11 @@ def question_of(request: Any) -> Question:
         not_before_ns=from_message(options.not_before).ns,
         settle=given(options.settle),
     )
+
+
+def watch_of(goal: Any) -> Watch:
+    names = ("until", "period", "refresh", "confirmations", "max_duration")
+    return Watch(question_of(goal), **{name: value for name in names if (value := getattr(goal, name)) not in (0, -1)})
 
 
 def request_of(question: Question) -> Any:
@@ -93,7 +100,6 @@ def image_of(frame: Frame) -> Any:
 
 
 def unsupported_option(request: Any) -> Failure | None:
-    for name in _NOT_SUPPORTED:
-        if getattr(request.options, name):
-            return Failure(Status.BAD_REQUEST, f"options.{name} is not supported by this version. Leave it empty.")
+    for extra in (*request.options.extras, *getattr(request, "extras", ())):
+        return Failure(Status.BAD_REQUEST, f"extras has {extra.key!r}, which this version does not know. Leave it out.")
     return None

@@ -1,14 +1,14 @@
 """The node's ROS parameters are its Settings."""
 
 import sys
+from collections.abc import Callable
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 
-from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.settings import LIVE, OF_ROS, Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.core.validation import allowed_values
 from insightsee_ros.engine.settings_file import from_parameters, load_settings
@@ -18,14 +18,31 @@ def read_settings(node: Node) -> Settings:
     """From the overrides that the node has declared. The other settings are declared with their values."""
     _refuse_files_that_miss(node)
     settings = from_parameters({name: found.value for name, found in node.get_parameters_by_prefix("").items()})
-    for name, field in Settings.fields().items():
-        # An agent's unset value is the main model's, and ROS has no null to say so.
-        if not node.has_parameter(name) and "." not in name and (value := attrgetter(name)(settings)) is not None:
-            about = " ".join((field.description or "").split())
-            descriptor = ParameterDescriptor(description=about, additional_constraints=allowed_values(field))
+    fields, given = Settings.fields(), settings.given()
+    for name in dict.fromkeys([*(name for name in fields if "." not in name), *given]):
+        # Dynamic typing lets `timeout 60` through to our own check, which takes it for 60.0.
+        descriptor = ParameterDescriptor(name=name, dynamic_typing=True, read_only=name not in LIVE)
+        if field := fields.get(name):
+            descriptor.description = " ".join((field.description or "").split())
+            descriptor.additional_constraints = allowed_values(field)
+        if node.has_parameter(name):
+            node.set_descriptor(name, descriptor)
+        elif name in fields and (value := getattr(settings, name)) not in (None, ()):  # ROS has no null or empty list
             node.declare_parameter(name, value, descriptor)
-    node.add_on_set_parameters_callback(_refuse_changes)
     return settings
+
+
+def on_change(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
+    """`apply` gets the values of each `ros2 param set`, and refuses them by raising SettingsError."""
+
+    def check(parameters: list[Any]) -> Any:
+        try:
+            apply({p.name: p.value for p in parameters if p.name.split(".")[0] not in OF_ROS})
+        except SettingsError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(check)
 
 
 def _refuse_files_that_miss(node: Node) -> None:
@@ -40,10 +57,3 @@ def _refuse_files_that_miss(node: Node) -> None:
             raise SettingsError(
                 f"{file} has our settings, but under another node's name than {name}. Head them `/**:`."
             )
-
-
-def _refuse_changes(parameters: list[Any]) -> Any:
-    if fixed := [parameter.name for parameter in parameters if parameter.name in Settings.fields()]:
-        reason = f"{fixed[0]} is read when the node starts. Restart the node, or use the request's options."
-        return SetParametersResult(successful=False, reason=reason)
-    return SetParametersResult(successful=True)

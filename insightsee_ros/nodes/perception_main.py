@@ -43,7 +43,7 @@ def main() -> None:
             executor.spin_once(timeout_sec=0.2)
         _on_signal(None)
         node.stop()
-        until = time.monotonic() + _SECONDS_TO_REPLY * bool(node.unanswered)
+        until = time.monotonic() + _SECONDS_TO_REPLY * bool(node.doors.unanswered)
         while time.monotonic() < until:  # callers get their `inactive`
             executor.spin_once(timeout_sec=0.02)
     finally:

@@ -19,6 +19,7 @@ from insightsee_ros.models.errors import ModelError
 logger = logging.getLogger(__name__)
 
 _SECONDS_TO_END = 0.7
+_SECONDS_BETWEEN_CRASHES = 1.0
 # The child must run this very copy of the package, also when only `sys.path` made it importable.
 _CHILD = (
     f"import sys; sys.path[0] = {str(Path(insightsee_ros.__file__).parents[1])!r}; "
@@ -31,6 +32,7 @@ class EmbeddedServer:
         self._model = model.lower() if model.lower() in NAMES else model
         self._threads = threads
         self._starting: asyncio.Task[tuple[str, Client]] | None = None
+        self._supervising: asyncio.Task[None] | None = None
         self._process: asyncio.subprocess.Process | None = None
         self._client: Client | None = None
 
@@ -38,14 +40,28 @@ class EmbeddedServer:
         """The model's name and its client. After a failed start or a crash, it is started again."""
         if self._starting is None or (self._starting.done() and not self._running):
             self._starting = asyncio.create_task(self._start())
-            self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._starting.add_done_callback(self._started)
         return await asyncio.shield(self._starting)  # one request's deadline does not stop a download
 
     async def close(self) -> None:
-        if self._starting:
-            self._starting.cancel()
-            await asyncio.wait([self._starting])
+        for task in (self._starting, self._supervising):
+            if task:
+                task.cancel()
+                await asyncio.wait([task])
         await self._stop()
+
+    def _started(self, starting: asyncio.Task[tuple[str, Client]]) -> None:
+        if not starting.cancelled() and not starting.exception() and self._process:
+            self._supervising = asyncio.create_task(self._supervise(self._process))
+
+    async def _supervise(self, process: asyncio.subprocess.Process) -> None:
+        """So that the next request need not spend its deadline on loading."""
+        code = await process.wait()
+        logger.warning("The embedded model server ended with code %s. It is being restarted.", code)
+        await asyncio.sleep(_SECONDS_BETWEEN_CRASHES)
+        if self._process is process:
+            with contextlib.suppress(ModelError):  # the next request tries again, and reports it
+                await self.ready()
 
     @property
     def _running(self) -> bool:

@@ -1,0 +1,83 @@
+"""How far an answer is believed: its calibration, and the threshold under which it is `unsure`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from insightsee_ros.core.calibration import Calibration, Fit
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.status import SettingsError
+from insightsee_ros.text_file import read_text
+
+
+@dataclass(frozen=True)
+class Trust:
+    min_confidence: float
+    fit: Fit | None = None
+    beyond: str = ""
+    """What puts this answer beyond a calibration that has a threshold."""
+
+    def without_fit(self, answer: str) -> Trust:
+        """For an `answer` of a kind that the calibration never saw. Its threshold cannot vouch for that."""
+        return replace(self, fit=None, beyond=answer) if self._threshold else replace(self, fit=None)
+
+    def odds(self, raw: dict[str, float], answer: str) -> dict[str, float]:
+        """The answer gets its calibrated share, and the others keep their proportions within the rest."""
+        if not self.fit or answer not in raw:
+            return raw
+        own, others = self.fit.confidence(raw[answer]), max(1 - raw[answer], sum(raw.values()) - raw[answer])
+        scale = (1 - own) / others if others > 0 else 0.0
+        return {other: min(1.0, share * scale) for other, share in raw.items()} | {answer: own}
+
+    def objection(self, confidence: float | None) -> str:
+        """Empty for an answer that may be acted on."""
+        if self.beyond:
+            return f"The calibration's threshold does not hold for {self.beyond}."
+        source = "min_confidence" if self.min_confidence >= self._threshold else "the calibration's threshold"
+        least = max(self.min_confidence, self._threshold)
+        if confidence is None and least:
+            return (
+                f"{source} is {least:g}, but the reply had no logprobs, so this answer has no confidence; "
+                "a finished debate or vote always has one."
+            )
+        if confidence is not None and confidence < least:
+            return f"The confidence is {confidence:.3f} ({source} is {least:g})."
+        return ""
+
+    @property
+    def _threshold(self) -> float:
+        return (self.fit and self.fit.threshold) or 0.0
+
+
+class Calibrator:
+    """Read once, like the prompts. Raises SettingsError."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        text = read_text(Path(path).expanduser()) if path else ""
+        try:
+            self.fits = Calibration.from_json(text).fits if path else ()
+        except SettingsError as error:
+            raise SettingsError(f"calibration is {path}: {error}") from None
+
+    def fit(self, settings: Settings) -> Fit | None:
+        for fit in self.fits:
+            if fit.strategy == settings.strategy:
+                return fit
+        if self.fits:
+            fitted = " and ".join(fit.strategy for fit in self.fits)
+            raise SettingsError(
+                f"The calibration {self._path} is for the strategy {fitted}, not {settings.strategy}. "
+                "Use that, or calibrate a run that has both."
+            )
+        return None
+
+    def trust(self, settings: Settings, *, model: str, config_id: str) -> Trust:
+        if (fit := self.fit(settings)) and fit.config_id != config_id:
+            other = f"the model {fit.model}, not {model}" if fit.model != model else "other prompts or settings"
+            raise SettingsError(
+                f"The calibration {self._path} is for {other} (config_id {fit.config_id}, now {config_id}). "
+                "Use those of its run, or run `insightsee eval` and `insightsee calibrate` again."
+            )
+        return Trust(settings.min_confidence, fit)

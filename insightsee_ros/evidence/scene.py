@@ -1,0 +1,93 @@
+"""The pictures of one request: where each came from, and the bytes that models were shown."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from insightsee_ros.cameras.pictures import decode_picture
+from insightsee_ros.core.decision import Region, View
+from insightsee_ros.core.frame import Frame, Roi
+from insightsee_ros.evidence.encoding import cropped, jpeg, upright
+from insightsee_ros.models.chat import Shown
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of an upright frame's width and height."""
+
+_DATA_URL = "data:image/jpeg;base64,"
+
+
+@dataclass(frozen=True)
+class Sight:
+    view: View
+    caption: str
+    rotation: int
+    frame: Frame | None
+    """Cropped and upright, at full resolution."""
+
+    @classmethod
+    def of(cls, frame: Frame, roi: Roi, *, name: str, title: str = "", rotation: int = 0) -> Sight:
+        view = View(camera=name, header=frame.header, width=frame.width, height=frame.height, roi=roi)
+        return cls(view, f"{title} {frame.rendering}".strip(), rotation, upright(cropped(frame, roi), rotation))
+
+
+class Scene:
+    def __init__(
+        self, sights: Sequence[Sight], *, taken_ns: int = 0, sent: dict[int, tuple[Shown, ...]] | None = None
+    ) -> None:
+        self._sights, self.taken_ns = tuple(sights), taken_ns
+        self._sent = sent or {}
+        self.views = tuple(sight.view for sight in sights)
+
+    def frames(self) -> list[Frame]:
+        if frames := [sight.frame for sight in self._sights if sight.frame]:
+            return frames
+        return [Frame(decode_picture(jpeg_of(picture))) for picture in self._sent[max(self._sent)]]
+
+    def shown(self, max_side: int) -> tuple[Shown, ...]:
+        if max_side not in self._sent:
+            encoded = (base64.b64encode(jpeg(frame, max_side=max_side)).decode() for frame in self.frames())
+            self._sent[max_side] = tuple(
+                Shown(_DATA_URL + text, sight.caption) for text, sight in zip(encoded, self._sights, strict=True)
+            )
+        return self._sent[max_side]
+
+    def as_sent(self) -> Scene:
+        """Without the full frames, which are too large to keep."""
+        return Scene([replace(sight, frame=None) for sight in self._sights], sent=dict(self._sent))
+
+    @property
+    def bytes_sent(self) -> int:
+        return sum(len(picture.data_url) for pictures in self._sent.values() for picture in pictures)
+
+    def region(self, index: int, box: Box, *, label: str, confidence: float | None = None) -> Region:
+        """A box in the frame that the agents saw, in the published image's pixels."""
+        sight = self._sights[index]
+        left, top, right, bottom = _turned(box, -sight.rotation)
+        area = _area(sight.view)
+        x, y = round(left * area.width), round(top * area.height)
+        roi = Roi(area.x_offset + x, area.y_offset + y, round(right * area.width) - x, round(bottom * area.height) - y)
+        return Region(view=index, label=label, roi=roi, confidence=confidence)
+
+    def box(self, region: Region) -> Box:
+        """The reverse of `region`."""
+        sight, roi = self._sights[region.view], region.roi
+        area = _area(sight.view)
+        left, top = (roi.x_offset - area.x_offset) / area.width, (roi.y_offset - area.y_offset) / area.height
+        return _turned((left, top, left + roi.width / area.width, top + roi.height / area.height), sight.rotation)
+
+
+def jpeg_of(picture: Shown) -> bytes:
+    return base64.b64decode(picture.data_url.removeprefix(_DATA_URL))
+
+
+def _area(view: View) -> Roi:
+    return view.roi if view.roi.width else Roi(0, 0, view.width, view.height)
+
+
+def _turned(box: Box, degrees: int) -> Box:
+    for _ in range(degrees % 360 // 90):
+        left, top, right, bottom = box
+        box = 1 - bottom, left, 1 - top, right
+    return box

@@ -1,0 +1,58 @@
+"""Remembering that the main model is down, so that requests go straight to the fallback until it is back."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+
+import anyio
+
+from insightsee_ros.models.chat import Prompt
+from insightsee_ros.models.errors import ModelError, RequestRefused
+from insightsee_ros.models.model import Model
+from insightsee_ros.models.wire import request_body
+
+logger = logging.getLogger(__name__)
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
+_PROBE = Prompt(text="Say OK.", max_tokens=1)
+
+
+class Outage:
+    def __init__(self, models: Callable[[], Awaitable[Iterable[Model]]]) -> None:
+        self.fault = ""
+        """What the main model failed with. Empty while it is thought to work."""
+        self._models = models
+        self._probing: asyncio.Task[None] | None = None
+
+    def begin(self, error: ModelError, *, patience: float) -> None:
+        if isinstance(error, RequestRefused) or self.fault:
+            return  # a refusal may be about that one request
+        self.fault = str(error)
+        logger.warning("Using the fallback model until the main one is back. %s", error)
+        self._probing = asyncio.create_task(self._probe_until_back(patience))
+
+    async def _probe_until_back(self, patience: float) -> None:
+        pause = _FIRST_PAUSE
+        await anyio.sleep(pause)
+        while not await self._answers(patience):
+            await anyio.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
+        self.fault = ""
+        logger.info("The main model is back.")
+
+    async def _answers(self, patience: float) -> bool:
+        """With no picture, and outside the budget, which an outage must not use up."""
+        with anyio.move_on_after(patience):
+            try:
+                for model in {(model.name, model.client): model for model in await self._models()}.values():
+                    await _probe(model)
+            except ModelError:
+                return False
+            return True
+        return False
+
+
+async def _probe(model: Model) -> None:
+    try:
+        await model.client.chat(model.client.dialect.adapt(request_body(model.name, _PROBE)))
+    except RequestRefused:
+        return  # it is there, and only dislikes so short a question

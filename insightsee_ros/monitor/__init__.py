@@ -1,0 +1,1 @@
+"""What goes on beside single requests: watches, records, and pictures of what was decided."""

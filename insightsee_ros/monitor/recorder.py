@@ -1,0 +1,130 @@
+"""Each decision on disk, with its debate and the very bytes that the model got. docs/records.md has the format."""
+
+import json
+import logging
+import re
+import shutil
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+
+from insightsee_ros.agents.transcript import Exchange
+from insightsee_ros.core.decision import Decision
+from insightsee_ros.core.status import SettingsError
+from insightsee_ros.engine.request import Request
+from insightsee_ros.evidence.scene import jpeg_of
+from insightsee_ros.monitor.worker import Worker
+
+logger = logging.getLogger(__name__)
+
+FORMAT, FORMAT_VERSION = "insightsee-record", 1
+_BACKLOG = 200
+_BLOCK = 4096  # the least that a file or folder takes of a disk
+_OURS = re.compile(r"\.?\d{8}T\d{6}\.\d{6}Z-[\w-]*")
+
+
+class Recorder:
+    """Give `observe` to `Engine.observe`. It deletes no folder but those that are named as it names them."""
+
+    def __init__(self, folder: str, *, max_mb: float) -> None:
+        self.folder, self._max_bytes = Path(folder).expanduser(), max_mb * 1e6
+        self.fault, self.lost, self.size = "", 0, 0
+        self._records: deque[tuple[Path, int]] = deque()
+        if self.folder.exists() and not self.folder.is_dir():
+            raise SettingsError(f"records is {folder}, which is a file. Give a folder.")
+        self._worker = Worker("The recorder", backlog=_BACKLOG)
+        self._worker.offer(self._take_stock)
+
+    def observe(self, request: Request) -> None:
+        question, decision = request.question, request.decision.result()
+        asked: dict[str, object] = {"choices": list(map(str, question.choices)), "context": question.context}
+        name = (
+            f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%f}Z-{re.sub(r'[^A-Za-z0-9_-]', '_', decision.request_id[:40])}"
+        )
+        if not self._worker.offer(partial(self._store, name, asked, decision, request.transcript.exchanges)):
+            self._lose("the disk does not keep up")
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _take_stock(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            for record in sorted(path for path in self.folder.iterdir() if _OURS.fullmatch(path.name)):
+                if record.name.startswith("."):
+                    shutil.rmtree(record)
+                else:
+                    self._count(record, _on_disk([file.stat().st_size for file in record.iterdir()]))
+        except OSError as error:
+            self._complain(str(error))
+
+    def _store(self, name: str, asked: dict[str, object], decision: Decision, exchanges: Sequence[Exchange]) -> None:
+        files = _files(asked, decision, exchanges)
+        size, unfinished = _on_disk([len(data) for data in files.values()]), self.folder / f".{name}"
+        if size > self._max_bytes:
+            return self._lose(f"one record takes {size / 1e6:.2f} MB, more than max_records_mb")
+        try:
+            self._make_room(size)
+            unfinished.mkdir(parents=True)
+            for file, data in files.items():
+                (unfinished / file).write_bytes(data)
+            self._count(unfinished.rename(self.folder / name), size)
+            self.fault = ""
+        except OSError as error:
+            shutil.rmtree(unfinished, ignore_errors=True)
+            self._lose(str(error))
+
+    def _make_room(self, size: int) -> None:
+        while self._records and self.size + size > self._max_bytes:
+            oldest, freed = self._records.popleft()
+            self.size -= freed
+            if oldest.exists():
+                shutil.rmtree(oldest.rename(oldest.with_name(f".{oldest.name}")))  # a reader sees all of it, or none
+
+    def _count(self, record: Path, size: int) -> None:
+        self._records.append((record, size))
+        self.size += size
+
+    def _lose(self, cause: str) -> None:
+        self.lost += 1
+        self._complain(cause)
+
+    def _complain(self, cause: str) -> None:
+        if not self.fault:
+            logger.warning("Decisions are not being stored in %s: %s. Requests are not affected.", self.folder, cause)
+        self.fault = cause
+
+
+def _files(asked: dict[str, object], decision: Decision, exchanges: Sequence[Exchange]) -> dict[str, bytes]:
+    shown = dict.fromkeys(picture for exchange in exchanges for picture in exchange.prompt.images)
+    names = {picture: f"{number}.jpg" for number, picture in enumerate(shown, 1)}
+    calls = [
+        {"agent": exchange.agent, "model": exchange.model}
+        | asdict(exchange.prompt)
+        | {
+            "images": [{"file": names[p], "caption": p.caption} for p in exchange.prompt.images],
+            "reply": exchange.reply,
+        }
+        for exchange in exchanges
+    ]
+    judged = next((e.prompt.images for e in reversed(exchanges) if len(e.prompt.images) == len(decision.views)), ())
+    record = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "answer": "",
+        "question": decision.question,
+        "kind": decision.kind,
+        **asked,
+        "images": [names[picture] for picture in judged],
+        "decision": asdict(decision),
+        "calls": calls,
+    }
+    text = json.dumps(record, indent=1, ensure_ascii=False).encode(errors="replace")
+    return {"record.json": text} | {name: jpeg_of(picture) for picture, name in names.items()}
+
+
+def _on_disk(sizes: list[int]) -> int:
+    return _BLOCK + sum(-(-size // _BLOCK) * _BLOCK for size in sizes)

@@ -1,0 +1,52 @@
+"""What a configured node holds, and cleanup frees: cameras, Engine and recorder."""
+
+import logging
+from concurrent.futures import Future
+from contextlib import ExitStack
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from insightsee_ros.core.decision import Role
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.engine.engine import Engine
+from insightsee_ros.monitor.recorder import Recorder
+from insightsee_ros.nodes.camera import FOLLOW_SECONDS, Camera
+
+logger = logging.getLogger(__name__)
+
+
+class Rig:
+    """Raises SettingsError, and then holds nothing."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self.cameras: dict[str, Camera] = {}
+        with ExitStack() as held:
+            for name, feed in settings.feeds().items():
+                self.cameras[name] = Camera(node, name, feed)
+                held.callback(self.cameras[name].close)
+            steady = Clock(clock_type=ClockType.STEADY_TIME)
+            held.callback(node.destroy_timer, node.create_timer(FOLLOW_SECONDS, self._follow, clock=steady))
+            self.recorder = Recorder(settings.records, max_mb=settings.max_records_mb) if settings.records else None
+            if self.recorder:
+                held.callback(self.recorder.close)
+            sources = {name: camera.source for name, camera in self.cameras.items()}
+            self.engine = held.enter_context(Engine(settings, cameras=sources))
+            self.close = held.pop_all().close
+        if self.recorder:
+            self.engine.observe(self.recorder.observe)
+        self.loading = self.engine.load()
+        self.loading.add_done_callback(self._report_loading)
+
+    def _follow(self) -> None:
+        for camera in self.cameras.values():
+            camera.follow()
+
+    def _report_loading(self, loading: Future[dict[Role, str]]) -> None:
+        if loading.cancelled():
+            return
+        if error := loading.exception():
+            logger.error("%s Each request will try again.", error)
+        else:
+            models = " + ".join(dict.fromkeys(loading.result().values()))
+            logger.info("Ready: %s, looking at %s.", models, ", ".join(c.source.topic for c in self.cameras.values()))
