@@ -54,6 +54,9 @@ class Row:
     opening: str | None = None
     unresolved: bool = False
     unreadable: bool = False
+    calibrated: bool = False
+    fallback: bool = False
+    cut_short: bool = False
     message: str = ""
     turns: tuple[dict[str, str], ...] = ()
     model: str = ""
@@ -133,4 +136,7 @@ _FROM_THE_ITEM = (
     *("id", "dimension", "question", "choices", "reference", "level", "probe", "capabilities", "difficulty"),
     *("bag", "time"),
 )
-_FROM_THE_DECISION = ("answer", "confidence", "best_guess", "unreadable", "message", "model", "config_id")
+_FROM_THE_DECISION = (
+    *("answer", "confidence", "best_guess", "unreadable", "message", "model", "config_id"),
+    *("calibrated", "fallback", "cut_short"),
+)

@@ -8,7 +8,7 @@ from insightsee_ros.evaluation.report import browser, papers, statistics
 from insightsee_ros.evaluation.row import Row
 from support.datasets import encoded, picture, seeing, write_rows
 from support.processes import insightsee
-from support.server import in_order
+from support.server import Say, in_order
 
 # InsightSee, Table I. Its first row is printed with 52.14, which is not the mean of its cells.
 TABLE_I = [
@@ -152,3 +152,14 @@ def test_runs_are_compared_and_scores_checked_without_model_or_dataset(run, data
     checked = insightsee("report", tmp_path / "old", "--against", tmp_path / "given.csv")
     figures = [line.split() for line in checked.stdout.splitlines() if line.split()[:2] == ["all", "4"]]
     assert figures == [["all", "4", "0.500", "0.375", "0.125", "0.750", "0.905", "0.943"]]
+
+
+def test_reliability_and_risk_are_drawn_where_there_is_a_confidence(run, dataset, server, capsys):
+    without = run(dataset, out="without")
+    assert (without.figures["confidence"], "<svg" in without.page) == (None, False)
+    server.script = Say("yes", tokens=[("yes", {"yes": 0.95, "no": 0.05})])
+    done = run(dataset)
+    assert done.figures["confidence"]["ece"] == pytest.approx(0.45)
+    assert Page(done.page).tags.count("svg") == 2
+    assert all(words in done.page for words in ("ECE 0.450", '<circle cx="190.0" cy="100.0"', "50.0% wrong"))
+    assert "calibration error (ECE)" in capsys.readouterr().out

@@ -7,6 +7,8 @@ from typing import Any
 
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.status import Status
+from insightsee_ros.evaluation.confidence import reliability
+from insightsee_ros.evaluation.confidence.answers import sample
 from insightsee_ros.evaluation.datasets import seed_bench
 from insightsee_ros.evaluation.report import papers
 from insightsee_ros.evaluation.report.statistics import accuracy, by_strategy, grouped, paired
@@ -29,7 +31,8 @@ def columns(runs: list[Run]) -> dict[str, tuple[Run, list[Row]]]:
 
 
 def summarise(runs: list[Run]) -> dict[str, Any]:
-    compared = {name: rows for name, (_, rows) in columns(runs).items()}
+    with_runs = columns(runs)
+    compared = {name: rows for name, (_, rows) in with_runs.items()}
     present = {row.dimension for rows in compared.values() for row in rows if row.dimension}
     nine = [name for name in seed_bench.NINE_DIMENSIONS if name in present]
     is_seed_bench = bool(nine) and all(run.manifest["dataset"]["format"] == seed_bench.NAME for run in runs)
@@ -41,7 +44,8 @@ def summarise(runs: list[Run]) -> dict[str, Any]:
         "dimensions": dimensions,
         "strategies": {
             name: _figures(rows, dimensions, averaged=nine if is_seed_bench else dimensions)
-            for name, rows in compared.items()
+            | {"confidence": _confidence(run, rows)}
+            for name, (run, rows) in with_runs.items()
         },
         "paired": [
             {"strategy": later, "against": earlier} | change
@@ -76,6 +80,11 @@ def _figures(everything: list[Row], dimensions: list[str], *, averaged: list[str
             "judge_cost": total_cost(row.judge_cost for row in everything),
         },
     }
+
+
+def _confidence(run: Run, rows: list[Row]) -> dict[str, Any] | None:
+    figures = reliability.figures(sample(run, rows))
+    return figures and figures | {"calibrated": any(row.calibrated for row in rows)}
 
 
 def _against_opening(rows: list[Row]) -> dict[str, int] | None:

@@ -15,6 +15,12 @@ _SSR_FIGURES = {
     "composite": "composite score",
     "authors_stability": "stability by its authors' formula",
 }
+_CONFIDENCE_FIGURES = {
+    "mean": "mean confidence, %",
+    "accuracy": "right, %",
+    "surer_half_accuracy": "right in the surer half, %",
+    "surest_quarter_accuracy": "right in the surest quarter, %",
+}
 _NOTHING = "-"
 
 
@@ -32,7 +38,7 @@ def share(value: float | None) -> str:
 def tables(summary: dict[str, Any]) -> list[Table]:
     compared = summary["strategies"]
     found = [_accuracy(summary), _outcomes(compared), _paired(summary), _table_one(summary), *_ssr(compared)]
-    return [table for table in [*found, _usage(compared), _agreement(summary)] if table.lines]
+    return [table for table in [*found, _confidence(compared), _usage(compared), _agreement(summary)] if table.lines]
 
 
 def _with_interval(figure: dict[str, Any] | None) -> str:
@@ -117,6 +123,17 @@ def _ssr(compared: dict[str, Any]) -> Iterator[Table]:
             [name, str(n), *(share(p[field].get(name, {}).get("accuracy")) for p in parts)] for name, n in names.items()
         ]
         yield Table(f"{title}, %", ["", "scored", *compared], lines)
+
+
+def _confidence(compared: dict[str, Any]) -> Table:
+    known = {name: own["confidence"] for name, own in compared.items() if own["confidence"]}
+    lines = [
+        ["answers with one", *(str(own["rows"]) for own in known.values())],
+        ["calibrated", *("yes" if own["calibrated"] else "no" for own in known.values())],
+        ["calibration error (ECE)", *(f"{own['ece']:.3f}" for own in known.values())],
+        *([label, *(share(own[name]) for own in known.values())] for name, label in _CONFIDENCE_FIGURES.items()),
+    ]
+    return Table("Confidence", ["", *known], lines if known else [])
 
 
 def _usage(compared: dict[str, Any]) -> Table:

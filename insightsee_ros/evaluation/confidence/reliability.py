@@ -1,0 +1,78 @@
+"""Whether confidences mean what they say, and whether they rank answers."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from insightsee_ros.evaluation.confidence.answers import Answer, Sample
+
+BINS = 10
+_MOST_POINTS = 100
+
+
+def figures(sample: Sample) -> dict[str, Any] | None:
+    if not (answers := sample.answers):
+        return None
+    return {
+        "rows": len(answers),
+        "mean": fmean(answer.confidence for answer in answers),
+        "accuracy": fmean(answer.right for answer in answers),
+        "ece": calibration_error(answers),
+        "surer_half_accuracy": accuracy_of_the_surest(answers, 1 / 2),
+        "surest_quarter_accuracy": accuracy_of_the_surest(answers, 1 / 4),
+        "bins": _bins(answers),
+        "risk_coverage": _risk_coverage(sample),
+    }
+
+
+def calibration_error(answers: Sequence[Answer]) -> float:
+    """The expected calibration error, over bins of equal width."""
+    return float(sum(own["rows"] * abs(own["accuracy"] - own["confidence"]) for own in _bins(answers))) / len(answers)
+
+
+def accuracy_of_the_surest(answers: Sequence[Answer], share: float) -> float:
+    """Answers that tie at the edge count in proportion, so their order does not matter."""
+    _, counts, wrong = zip((1.0, 0, 0), *_totals(answers), strict=True)
+    return 1 - float(np.interp(share * len(answers), counts, wrong)) / (share * len(answers))
+
+
+def _bins(answers: Sequence[Answer]) -> list[dict[str, float]]:
+    bins = defaultdict(list)
+    for answer in answers:
+        bins[min(int(answer.confidence * BINS), BINS - 1)].append(answer)
+    return [
+        {
+            "low": index / BINS,
+            "high": (index + 1) / BINS,
+            "rows": len(own),
+            "confidence": fmean(answer.confidence for answer in own),
+            "accuracy": fmean(answer.right for answer in own),
+        }
+        for index, own in sorted(bins.items())
+    ]
+
+
+def _risk_coverage(sample: Sample) -> list[dict[str, float]]:
+    points = {
+        -(-_MOST_POINTS * count // sample.asked): {
+            "threshold": threshold,
+            "coverage": count / sample.asked,
+            "risk": wrong / count,
+        }
+        for threshold, count, wrong in _totals(sample.answers)
+    }
+    return list(points.values())
+
+
+def _totals(answers: Sequence[Answer]) -> list[tuple[float, int, int]]:
+    """Each confidence, surest first, with how many answers reach it and how many of those are wrong."""
+    totals, count, wrong = [], 0, 0
+    for confidence, tied in groupby(sorted(answers, reverse=True), lambda answer: answer.confidence):
+        for answer in tied:
+            count, wrong = count + 1, wrong + (not answer.right)
+        totals.append((confidence, count, wrong))
+    return totals
