@@ -8,6 +8,7 @@ import click
 
 from insightsee_ros import __version__
 from insightsee_ros.cli.ask import ask
+from insightsee_ros.cli.calibrate import calibrate
 from insightsee_ros.cli.demo import demo
 from insightsee_ros.cli.evaluate import evaluate
 from insightsee_ros.cli.exits import exit_code
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[ask, demo, evaluate, pull, report, sample],
+    commands=[ask, calibrate, demo, evaluate, pull, report, sample],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="insightsee")

@@ -1,0 +1,86 @@
+"""From a finished run to a calibration file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from insightsee_ros.core.calibration import FORMAT, Fit
+from insightsee_ros.evaluation.confidence.answers import Sample, sample
+from insightsee_ros.evaluation.confidence.curve import fit_curve
+from insightsee_ros.evaluation.confidence.threshold import NoFit, guarantee
+from insightsee_ros.evaluation.errors import Incomplete, InputError
+from insightsee_ros.evaluation.report.statistics import by_strategy
+from insightsee_ros.evaluation.row import Row
+from insightsee_ros.evaluation.store import Run
+
+_FEWEST_GROUPS = 20
+"""With fewer, even the plain accuracy is uncertain by over twenty points."""
+
+
+def usable_rows(run: Run, strategies: Sequence[str] = ()) -> dict[str, list[Row]]:
+    """By strategy. Raises unless their confidences are what a node would give before calibration."""
+    if run.manifest["conditions"]["reflect"]:
+        raise InputError(
+            f"{run.folder} was made with self-reflection, whose accepted answers are not those that a node gives. "
+            "Run it again without --reflect (reflect:=false)."
+        )
+    if (missing := run.manifest["rows"] - len(run.rows)) > 0:
+        raise Incomplete(f"{run.folder} lacks {missing} rows. The `insightsee eval` that began it will finish it.")
+    present = by_strategy(run.rows.values())
+    if unknown := set(strategies) - set(present):
+        raise InputError(f"{run.folder} has no strategy {min(unknown)!r}. Use {', '.join(present)}.")
+    chosen = {name: rows for name, rows in present.items() if name in strategies or not strategies}
+    for name, rows in chosen.items():
+        if any(row.calibrated for row in rows):
+            raise InputError(
+                f"The confidences of {run.folder} are already calibrated. "
+                "Run it again into another --out, with --set calibration=."
+            )
+        if len(_configurations(rows)) > 1:
+            raise InputError(f"The rows of {name} come from several configurations. Run it again into another --out.")
+        if unscored := sample(run, rows).left_out["unscored"]:
+            raise Incomplete(
+                f"{unscored} answers of {name} are unscored, and the rest would flatter the model. "
+                "Run the same `insightsee eval` with a judge that works: it scores them without asking again."
+            )
+    return chosen
+
+
+def fit(rows: Sequence[Row], own: Sample, max_error: float | None) -> Fit:
+    """Raises NoFit."""
+    if not own.answers and own.left_out["without a confidence"]:
+        raise NoFit("No answer has a confidence. Use a server that gives logprobs, or the strategy vote or debate.")
+    if (groups := len({answer.group for answer in own.answers})) < _FEWEST_GROUPS:
+        raise NoFit(
+            f"There is too little data: {len(own.answers)} usable answers in {groups} independent groups. "
+            f"Label more scenes: a calibration takes at least {_FEWEST_GROUPS} groups, and a good one a few hundred."
+        )
+    [(config_id, model)] = _configurations(rows)
+    return Fit(
+        strategy=rows[0].strategy,
+        model=model,
+        config_id=config_id,
+        rows=len(own.answers),
+        groups=groups,
+        curve=fit_curve(own.answers),
+        guarantee=None if max_error is None else guarantee(own, max_error),
+    )
+
+
+def destination(path: Path) -> Path:
+    """A calibration may be replaced, also a damaged one. Nothing else may."""
+    path = path.expanduser().resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent} is not a folder. Create it, or choose another --out.")
+    if path.exists() and not (path.is_file() and _is_ours(path)):
+        raise InputError(f"{path} exists and is not a calibration. Choose another --out.")
+    return path
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(16_384)
+    return not start or (start.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in start)
+
+
+def _configurations(rows: Sequence[Row]) -> set[tuple[str, str]]:
+    return {(row.config_id, row.model) for row in rows if not row.failed and not row.fallback}

@@ -1,0 +1,258 @@
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from insightsee_ros.cli.calibrate import calibrate as command
+from insightsee_ros.core.calibration import Calibration
+from insightsee_ros.evaluation.confidence import reliability
+from insightsee_ros.evaluation.confidence.answers import Answer, Sample, sample
+from insightsee_ros.evaluation.confidence.curve import fit_curve
+from insightsee_ros.evaluation.confidence.threshold import LEVEL, NoFit, guarantee
+from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.evaluation.row import Row
+from insightsee_ros.evaluation.store import Run
+from support.datasets import write_rows
+from support.processes import ROOT, insightsee
+from support.server import Say
+
+
+def tied(*levels):
+    """From (confidence, right, wrong), each answer in a group of its own."""
+    pairs = [(confidence, n < right) for confidence, right, wrong in levels for n in range(right + wrong)]
+    return [Answer(confidence, right, str(n), str(n)) for n, (confidence, right) in enumerate(pairs)]
+
+
+def promised(answers, max_error=0.15):
+    return guarantee(Sample(answers, len(answers), Counter()), max_error)
+
+
+def scenes(rng, error_at, *, groups, most_rows, steps=None):
+    """A group's rows share their confidence and their fate: the worst dependence."""
+    raws = rng.random(groups)
+    raws = np.ceil(raws * steps) / steps if steps else raws
+    fates, sizes = rng.random(groups) >= error_at(raws), rng.integers(1, most_rows + 1, groups)
+    return [
+        Answer(raw, right, str(group), f"{group} {n}")
+        for group, (raw, right, size) in enumerate(zip(raws.tolist(), fates.tolist(), sizes, strict=True))
+        for n in range(size)
+    ]
+
+
+def thresholds(error_at, trials, **shape):
+    rng = np.random.default_rng(0)
+    for _ in range(trials):
+        try:
+            yield promised(scenes(rng, error_at, **shape)).raw_threshold
+        except NoFit:
+            continue
+
+
+@pytest.mark.parametrize(
+    ("error_at", "steps"),
+    [
+        (lambda raw: 0 * raw + 0.151, None),
+        (lambda raw: 0.1 + 0.3 * (1 - raw), None),
+        (lambda raw: 0.36 - 0.24 * raw, 4),
+    ],
+    ids=["just too wrong everywhere", "rising through the limit", "four tied values"],
+)
+def test_the_guarantee_holds_with_dependent_rows(error_at, steps):
+    population = np.arange(1, (steps or 2000) + 1) / (steps or 2000)
+    chosen = thresholds(error_at, 300, groups=150, most_rows=4, steps=steps)
+    assert sum(error_at(population[population >= t]).mean() > 0.15 for t in chosen) <= 300 * (1 - LEVEL)
+
+
+def test_a_few_hundred_groups_are_enough_for_a_model_that_ranks_well():
+    def error_at(raw):
+        return np.interp(raw, [0, 0.5, 0.75, 1], [0.6, 0.29, 0.07, 0.01])
+
+    chosen = list(thresholds(error_at, 50, groups=250, most_rows=2))
+    assert len(chosen) >= 42
+    assert 1 - np.median(chosen) > 0.38
+
+
+def test_the_bound_is_the_exact_binomial_one():
+    assert promised(tied((1, 15, 0))).share_answered == 1  # 0.85 ** 15 is just under 0.1
+    with pytest.raises(NoFit, match="too little data"):
+        promised(tied((1, 14, 0)))
+
+
+def test_tied_answers_are_let_through_together():
+    promise = promised(tied((1, 95, 5), (2 / 3, 30, 30)))
+    assert (promise.raw_threshold, promise.share_answered, promise.observed_error) == (1, 100 / 160, 0.05)
+
+
+def test_repeats_are_no_evidence():
+    with pytest.raises(NoFit, match="too little data"):
+        promised([answer._replace(name=f"{answer.name} {n}") for answer in tied((1, 10, 0)) for n in range(50)])
+
+
+def test_one_long_wrong_scene_is_not_hidden_by_counting_groups():
+    with pytest.raises(NoFit):
+        promised(tied((1, 100, 0)) + [Answer(1, False, "long", f"long {n}") for n in range(100)])
+
+
+def test_too_little_data_is_told_from_too_weak_a_model():
+    with pytest.raises(NoFit, match="too little data") as refusal:
+        promised(tied((1, 36, 4), (0.6, 20, 20)))
+    times = int(re.search(r"roughly (\d+) groups", str(refusal.value))[1]) // 80 + 1
+    assert times <= 4
+    assert promised(tied((1, 36 * times, 4 * times), (0.6, 20 * times, 20 * times))).raw_threshold == 1
+    with pytest.raises(NoFit, match=r"is too weak.*error is 29\.1%"):
+        promised(tied((1, 3, 0), (0.9, 70, 30), (0.6, 50, 50)))
+
+
+def test_the_curve_mends_confidences_that_pile_up_near_one():
+    rng = np.random.default_rng(0)
+    odds = rng.gamma(2, 2, 3350)
+    raws, fates = 1 / (1 + np.exp(-odds)), rng.random(3350) < 1 / (1 + np.exp(1 - 0.5 * odds))
+    answers = [Answer(raw, right, str(n), str(n)) for n, (raw, right) in enumerate(zip(raws, fates, strict=True))]
+    curve, unseen = fit_curve(answers[:350]), answers[350:]
+    assert reliability.calibration_error(unseen) > 0.2
+    assert reliability.calibration_error([a._replace(confidence=curve(a.confidence)) for a in unseen]) < 0.05
+
+
+def test_the_curve_follows_shares_of_a_vote():
+    curve = fit_curve(tied((1, 180, 20), (2 / 3, 60, 40), (1 / 3, 30, 70)))
+    assert [curve(raw) for raw in (1, 2 / 3, 1 / 3)] == pytest.approx([0.9, 0.6, 0.3], abs=0.02)
+
+
+def test_the_curve_is_never_certain_and_never_falls():
+    assert fit_curve(tied((1, 20, 0)))(1) == pytest.approx(21 / 22, abs=0.005)
+    backwards = fit_curve(tied((0.9, 10, 40), (0.6, 40, 10)))
+    assert 0.49 < backwards(0.6) < backwards(0.9) < 0.51
+
+
+def test_reliability_and_risk_against_coverage():
+    figures = reliability.figures(Sample(tied((1, 3, 1), (0.55, 3, 3)), 20, Counter()))
+    assert figures["ece"] == pytest.approx(0.4 * 0.25 + 0.6 * 0.05)
+    assert figures["surer_half_accuracy"] == pytest.approx(3.5 / 5)
+    assert [(own["low"], own["rows"]) for own in figures["bins"]] == [(0.5, 6), (0.9, 4)]
+    assert [(point["coverage"], point["risk"]) for point in figures["risk_coverage"]] == [(0.2, 0.25), (0.5, 0.4)]
+
+
+USUAL = Row(
+    **{"id": "", "strategy": "direct", "repeat": 0, "status": "answered", "kind": "yes_no", "reference": "yes"},
+    **{"confidence": 0.9, "score": 1.0, "model": "m", "config_id": "c"},
+)
+GOOD = [{}] * 40 + [{"confidence": 0.6, "score": 0.0}] * 20
+
+
+@pytest.fixture
+def stored(tmp_path):
+    def store(changes, missing=0, **conditions):
+        with Run.for_writing(tmp_path / "run") as run:
+            run.save_manifest(conditions={"reflect": False, "temperature": 0} | conditions, rows=len(changes) + missing)
+            for n, change in enumerate(changes):
+                run.append(replace(USUAL, id=str(n), group=str(n), **change))
+        return run
+
+    return store
+
+
+@pytest.fixture
+def calibrate(tmp_path):
+    return lambda *flags, out="c.json": CliRunner().invoke(
+        command, [str(tmp_path / "run"), "--out", str(tmp_path / out), *flags]
+    )
+
+
+def test_which_rows_count(stored):
+    unsure = {"status": "unsure", "score": 0.0}
+    counted = [{}, {"score": 0.9}, *(unsure | {"confidence": 0.5, "best_guess": guess} for guess in ("yes", "no"))]
+    unanswered = [unsure | {"best_guess": "yes"}, unsure | {"confidence": None}, {"confidence": None}]
+    others = [{"status": "timed_out"}, {"reference": None}, {"probe": "typo"}, {"fallback": True}, {"cut_short": True}]
+    run = stored(counted + unanswered + others, min_confidence=0.8)
+    own = sample(run, list(run.rows.values()))
+    assert [answer[:2] for answer in own.answers] == [(0.9, True), (0.9, False), (0.5, True), (0.5, False)]
+    assert (own.asked, own.left_out.total()) == (7, 8)
+
+
+@pytest.mark.parametrize(("kind", "min_confidence"), [("text", 0.8), ("yes_no", 0)])
+def test_unjudged_guesses_and_tied_votes_are_no_answers(stored, kind, min_confidence):
+    unsure = {"status": "unsure", "score": 0.0, "confidence": 0.5, "best_guess": "yes"}
+    run = stored([{}, unsure, unsure | {"kind": kind}], min_confidence=min_confidence)
+    assert len(sample(run, list(run.rows.values())).answers) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "about", "code", "words"),
+    [
+        (GOOD, {"missing": 5}, 3, "lacks 5 rows"),
+        ([*GOOD, {"score": None}], {}, 3, "unscored"),
+        ([{}] * 19, {}, 1, "at least 20 groups"),
+        ([{"confidence": None}] * 30, {}, 1, "logprobs"),
+        ([{"score": 0.0}] * 30, {}, 1, "too weak"),
+    ],
+)
+def test_no_file_pretends(stored, calibrate, tmp_path, rows, about, code, words):
+    stored(rows, **about)
+    done = calibrate("--max-error", "0.15")
+    assert (done.exit_code, words in done.output, (tmp_path / "c.json").exists()) == (code, True, False)
+
+
+@pytest.mark.parametrize(
+    ("change", "about", "flags", "words"),
+    [
+        ({}, {"reflect": True}, [], "without --reflect"),
+        ({"calibrated": True}, {}, [], "already calibrated"),
+        ({"config_id": "other"}, {}, [], "several configurations"),
+        ({}, {}, ["--strategy", "vote"], "Use direct"),
+    ],
+)
+def test_a_run_that_is_unlike_a_node_is_refused(stored, calibrate, change, about, flags, words):
+    stored([*GOOD, change], **about)
+    error = calibrate(*flags).exception
+    assert isinstance(error, InputError)
+    assert words in str(error)
+
+
+@pytest.mark.parametrize("value", ["15", "0", "nan"])
+def test_max_error_is_a_share(calibrate, value):
+    assert "15% is 0.15" in calibrate("--max-error", value).output
+
+
+def test_a_strategy_that_cannot_be_fitted_can_be_left_out(stored, calibrate, tmp_path):
+    stored([{"confidence": None}] * 30 + [row | {"strategy": "vote"} for row in GOOD], temperature=0.7)
+    assert "add --strategy vote" in calibrate().output
+    assert "temperature 0.7" in calibrate("--strategy", "vote").output
+    [fit] = Calibration.from_json((tmp_path / "c.json").read_text()).fits
+    assert (fit.strategy, fit.threshold) == ("vote", None)
+
+
+def test_only_a_calibration_is_overwritten(stored, calibrate, tmp_path):
+    run, file = stored(GOOD), tmp_path / "c.json"
+    for other in ("run/run.json", "run"):
+        assert "not a calibration" in str(calibrate(out=other).exception)
+    assert json.loads((run.folder / "run.json").read_text()) == run.manifest
+    calibrate()
+    whole = file.read_text()
+    assert "still the earlier file" in calibrate("--max-error", "0.01").output
+    file.write_text(whole[:100])
+    assert (calibrate().exit_code, file.read_text()) == (0, whole)
+
+
+def test_from_an_evaluation_to_a_file_and_its_benchmark(run, server, tmp_path):
+    def always_yes_but_sure_only_of_red(call):
+        sure = 0.99 if call.pixels[0, 0, 0] > 100 else 0.8
+        return Say("yes", tokens=[("yes", {"yes": sure, "no": 1 - sure})])
+
+    server.script = always_yes_but_sure_only_of_red
+    done = run(write_rows(tmp_path, [{"answer": "yes"}, {"answer": "no"}] * 25), {"min_confidence": 0.9})
+    written = insightsee("calibrate", tmp_path / "run", "--out", tmp_path / "c.json", "--max-error", 0.15)
+    assert (written.returncode, "answers 50.0% of the questions, with 0.0%" in written.stdout) == (0, True)
+    [fit] = Calibration.from_json((tmp_path / "c.json").read_text()).fits
+    sure, doubtful = done.rows["q0"], done.rows["q1"]
+    assert (fit.config_id, fit.model, fit.rows, doubtful["status"]) == (sure["config_id"], "scripted", 50, "unsure")
+    assert fit.confidence(doubtful["confidence"]) < 0.1 < 0.9 < fit.threshold == fit.confidence(sure["confidence"])
+
+    script = [sys.executable, ROOT / "benchmarks/calibration.py", tmp_path / "run"]
+    measured = subprocess.run(script, capture_output=True, text=True, check=True, env={"PYTHONPATH": str(ROOT)})
+    assert all(words in measured.stdout for words in ("0.405 before", "0.000, 50.0% answered", "half: 100.0%"))
