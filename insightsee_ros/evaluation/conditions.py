@@ -7,10 +7,12 @@ from insightsee_ros.agents.templates import Templates
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.seating import SHAPING_SETTINGS, SHAPING_SLOT_SETTINGS
+from insightsee_ros.engine.trust import Calibrator
 
 
 def engine_conditions(settings: Settings, models: Mapping[Role, str]) -> dict[str, Any]:
     conditions = settings.model_dump(include=SHAPING_SETTINGS - {"strategy", "temperature"} | {"min_confidence"})
+    conditions["calibration"] = [fit.model_dump() for fit in Calibrator(settings.calibration).fits]
     for role, name in models.items():
         own = settings.slot(role).model_dump(include=SHAPING_SLOT_SETTINGS | {"reply_style"}) | {"model": name}
         conditions |= {f"the {role}'s {setting}": value for setting, value in own.items()}

@@ -10,6 +10,9 @@ from insightsee_ros.evaluation.datasets.dataset import Dataset
 from insightsee_ros.evaluation.item import Item
 from insightsee_ros.evaluation.plan import Plan
 from insightsee_ros.evaluation.row import total_cost
+from insightsee_ros.models.embedded.catalog import RUNS_ANYWHERE
+from insightsee_ros.models.model import Traits
+from insightsee_ros.strategies.catalog import STRATEGIES
 
 # Rough sizes. Servers count a picture very differently: about one token for each 28x28 pixels is common.
 _PIXELS_A_TOKEN, _CHARACTERS_A_TOKEN, _PROMPT_TOKENS, _JUDGE_PROMPT_TOKENS = 784, 4, 150, 400
@@ -27,6 +30,21 @@ def estimate(dataset: Dataset, plan: Plan, settings: Settings) -> tuple[Need, Ne
     return _need(dataset, plan, settings, most=False), _need(dataset, plan, settings, most=True)
 
 
+def has_prices(dataset: Dataset, plan: Plan, settings: Settings) -> bool:
+    slots = [
+        settings.slot(role)
+        for name, strategy in STRATEGIES.items()
+        if name in plan.strategies
+        for role in strategy.roles
+    ]
+    slots += [settings.judge.over(settings)] * any(map(_is_judged, dataset.items()))
+    return all(_price(slot, 0, 0) is not None for slot in slots)
+
+
+def _is_judged(item: Item) -> bool:
+    return item.kind is Kind.TEXT and item.reference is not None
+
+
 def _need(dataset: Dataset, plan: Plan, settings: Settings, *, most: bool) -> Need:
     slots = {role: settings.slot(role) for role in get_args(Role)} | {"judge": settings.judge.over(settings)}
     totals = {role: [0.0, 0.0, 0.0] for role in slots}
@@ -40,7 +58,7 @@ def _need(dataset: Dataset, plan: Plan, settings: Settings, *, most: bool) -> Ne
         for strategy in plan.strategies:
             for role, calls, reply in _calls(item, strategy, settings, slots, most=most):
                 add(role, requests * calls, _prompt_tokens(item, settings, slots[role]), reply)
-            if item.kind is Kind.TEXT and item.reference is not None:
+            if _is_judged(item):
                 add("judge", plan.repeats * (9 if most else 3), _JUDGE_PROMPT_TOKENS, slots["judge"].reason_tokens)
 
     cost = total_cost(_price(slots[role], *tokens) for role, (calls, *tokens) in totals.items() if calls)
@@ -60,18 +78,19 @@ def _calls(
     calls = []
     for role in get_args(Role):
         slot, turns = slots[role], 1 + most * settings.max_rounds * role.startswith("reasoner")
-        parts = 2 if slot.reply_style == "separate" or (slot.reply_style == "auto" and _is_smolvlm(slot)) else 1
+        parts = 1 if _traits(slot, most=most).together else 2
         length = 2 * slot.description_tokens if role == "describer" else slot.reason_tokens + slot.answer_tokens
         calls.append((role, float(turns * parts), length / parts))
     return calls
 
 
-def _is_smolvlm(slot: Slot) -> bool:
-    return "smolvlm" in slot.model.lower()
+def _traits(slot: Slot, *, most: bool = False) -> Traits:
+    """An embedded `auto` may end on the model that takes twice the calls."""
+    return Traits(RUNS_ANYWHERE if most and slot.model == "auto" and not slot.base_url else slot.model, slot)
 
 
 def _prompt_tokens(item: Item, settings: Settings, slot: Slot) -> float:
-    side = settings.max_image_side or (512 if _is_smolvlm(slot) else 1024)
+    side = settings.max_image_side or _traits(slot).image_side
     words = sum(map(len, (item.question, item.context, *item.choices))) / _CHARACTERS_A_TOKEN
     return len(item.pictures) * side * side * 0.75 / _PIXELS_A_TOKEN + words + _PROMPT_TOKENS
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.evaluation.errors import Incomplete, InputError
-from insightsee_ros.evaluation.estimate import estimate
+from insightsee_ros.evaluation.estimate import estimate, has_prices
 from insightsee_ros.evaluation.execution import Execution
 from insightsee_ros.evaluation.gates import Gates
 from insightsee_ros.evaluation.plan import Plan
@@ -33,16 +33,14 @@ def evaluate(
 
     with plan.open_dataset(seed=settings.seed or 0) as dataset:
         gates = Gates(plan, dataset)
-        if plan.dry_run or plan.max_cost:
-            least, most = estimate(dataset, plan, settings)
-            if plan.max_cost and most.cost is None:
-                raise InputError("max_cost needs prices. Set input_price and output_price, for the judge too.")
-            if plan.dry_run:
-                terminal.show_estimate(dataset, plan, least, most)
-                return DONE
+        if plan.max_cost and not has_prices(dataset, plan, settings):
+            raise InputError("max_cost needs prices. Set input_price and output_price, for the judge too.")
+        if plan.dry_run:
+            terminal.show_estimate(dataset, plan, *estimate(dataset, plan, settings))
+            return DONE
         with (
             Run.for_writing(Path(plan.out).expanduser()) as run,
-            Engine(settings.changed({"max_concurrent": concurrency})) as engine,
+            Engine(_for_scoring(settings, concurrency)) as engine,
         ):
             stopped = Execution(plan, dataset, run, engine, ask, on_progress).run_to_a_stop()
             try:
@@ -51,6 +49,11 @@ def evaluate(
             except Incomplete as error:
                 stopped = stopped or str(error)
             return _incomplete(stopped) if stopped else _exit_code(gates, run)
+
+
+def _for_scoring(settings: Settings, concurrency: int) -> Settings:
+    """A score must depend neither on load nor on an outage, so no stand-in answer is taken."""
+    return settings.without("fallback").changed({"max_concurrent": concurrency, "cut_short": False})
 
 
 def _incomplete(reason: str) -> int:

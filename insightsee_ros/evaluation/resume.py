@@ -8,6 +8,7 @@ from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.store import Run
 
 _SHOWN = 5
+_UNREADABLE = ("prompt ", "calibration")
 
 
 def begin(run: Run, dataset: Dataset, conditions: dict[str, Any], *, rows: int) -> None:
@@ -18,7 +19,7 @@ def begin(run: Run, dataset: Dataset, conditions: dict[str, Any], *, rows: int) 
     else:
         before = run.manifest["conditions"]
         differences = [
-            f"{name} has changed" if name.startswith("prompt ") else f"{name} was {before[name]!r} and is now {now!r}"
+            f"{name} has changed" if name.startswith(_UNREADABLE) else f"{name} was {before[name]!r} and is now {now!r}"
             for name, now in conditions.items()
             if before.get(name, now) != now
         ]

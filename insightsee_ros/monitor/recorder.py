@@ -41,9 +41,8 @@ class Recorder:
     def observe(self, request: Request) -> None:
         question, decision = request.question, request.decision.result()
         asked: dict[str, object] = {"choices": list(map(str, question.choices)), "context": question.context}
-        name = (
-            f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%f}Z-{re.sub(r'[^A-Za-z0-9_-]', '_', decision.request_id[:40])}"
-        )
+        tag = re.sub(r"[^A-Za-z0-9_-]", "_", decision.request_id[:40])
+        name = f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%f}Z-{tag}"
         if not self._worker.offer(partial(self._store, name, asked, decision, request.transcript.exchanges)):
             self._lose("the disk does not keep up")
 

@@ -119,7 +119,7 @@ def _spending(rig: Rig) -> Finding:
         "cost": (spent.cost, settings.max_cost_per_hour),
     }
     values = {f"{name} in the last hour": f"{used:.10g}" for name, (used, _) in caps.items()}
-    values |= {f"max_{name}_per_hour": cap for name, (_, cap) in caps.items() if cap}
+    values |= {f"max_{name}_per_hour": str(cap) for name, (_, cap) in caps.items() if cap}
     if settings.input_price is None or settings.output_price is None:
         values["cost in the last hour"] = "unknown"
     if objection := budget.objection():

@@ -89,11 +89,13 @@ class Doors:
         def on_look(look: Decision) -> None:
             goal.publish_feedback(action.Watch.Feedback(decision=to_message(look)))
 
-        watcher = self.engine and Watcher(self.engine, watch_of(goal.request), on_turn=self.tell, on_look=on_look)
-        if watcher and (refusal := unsupported_option(goal.request) or self._too_many_watches()):
-            watcher.fail(refusal)
-        elif watcher and self.engine:
-            self.engine.start(watcher)
+        watcher = None
+        if self.engine:
+            watcher = Watcher(self.engine, watch_of(goal.request), on_turn=self.tell, on_look=on_look)
+            if refusal := unsupported_option(goal.request) or self._too_many_watches():
+                watcher.fail(refusal)
+            else:
+                self.engine.start(watcher)
         return action.Watch.Result(decision=await self._pursue(goal, watcher))
 
     def _too_many_watches(self) -> Failure | None:

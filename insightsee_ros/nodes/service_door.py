@@ -84,11 +84,20 @@ class ServiceDoor:
             if image:
                 self._camera.publish(image)  # again and again, since a large frame can be dropped
             if await _until(call.done, _RESEND_SECONDS):
-                decision: Decision = from_message(call.result().decision)
-                return decision
+                return _without_stand_in(from_message(call.result().decision))
         call.cancel()
         message = f"{self._service} sent no reply. Check that perception_node is running."
         return Decision(request_id="", question=request.question, status=Status.INACTIVE, message=message)
+
+
+def _without_stand_in(decision: Decision) -> Decision:
+    """A score must depend neither on load nor on an outage, so such a row fails, and is asked again on resume."""
+    if not (decision.cut_short or decision.fallback):
+        return decision
+    status, message = Status.TIMED_OUT, "The deadline cut the answer short. Raise timeout."
+    if decision.fallback:
+        status, message = Status.MODEL_ERROR, "The node's main model failed, and its fallback is not under test."
+    return Decision(request_id=decision.request_id, question=decision.question, status=status, message=message)
 
 
 async def _until(condition: Any, seconds: float) -> bool:

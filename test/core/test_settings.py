@@ -4,6 +4,8 @@ import pytest
 
 from insightsee_ros import Settings, SettingsError
 
+DOOR = {"watch_names": ["door"], "watches.door.question": "Is the door open?"}
+
 
 @pytest.mark.parametrize(
     ("values", "message"),
@@ -13,12 +15,26 @@ from insightsee_ros import Settings, SettingsError
         ({"timeout": 0}, "timeout is 0, but must be a number above 0, up to 86400"),
         ({"timeout": math.nan}, "timeout is nan"),
         ({"timeout": True}, "timeout is True, but must be a number"),
-        ({"strategy": "adaptive"}, "must be one of debate, direct, vote"),
+        ({"strategy": "guess"}, "must be one of debate, direct, vote"),
         ({"agents.decider.reason_tokens": 0}, "agents.decider.reason_tokens is 0, but must be a whole number from 1"),
         ({"max_round": 1}, "Did you mean max_rounds"),
         ({"agents.judge.model": "x"}, "agents.judge.model is not a setting"),
-        ({"fallback.model": "auto"}, "fallback.model is not a setting"),
-        ({"calibration": "fit.json"}, "calibration"),
+        ({"rotation": 45}, "rotation is 45, but must be 0, 90, 180 or 270"),
+        ({"cameras.front.topic": "/a"}, "cameras.front is set, but not in camera_names"),
+        ({"camera_names": ["rear"], "cameras.rear.topc": "/a"}, "Did you mean cameras.rear.topic"),
+        ({"camera_names": ["rear"], "cameras.rear.transport": "h264"}, "cameras.rear.transport is 'h264', but must be"),
+        ({"camera_names": ["rear", "rear"]}, "twice"),
+        ({"camera_names": ["default"]}, "always there"),
+        ({"watch_names": ["front door"]}, "cannot be part of a topic"),
+        ({"watch_names": ["door"]}, "watches.door: The question is empty"),
+        (DOOR | {"watches.door.until": "open"}, "watches.door: until is 'open', which no answer can equal"),
+        (DOOR | {"watches.door.choices": [True, False]}, "Put each in quotes"),
+        (DOOR | {"watches.door.cameras": ["rear"]}, "Add it to camera_names"),
+        (DOOR | {"watches.door.period": 0}, "watches.door.period is 0, but must be a number above 0"),
+        (DOOR | {"watches.door.rois": [1, 2, 3]}, "x, y, width and height"),
+        (DOOR | {"watches.door.strategy": "guess"}, "watches.door.strategy must be one of"),
+        ({"max_cost_per_hour": 1}, "needs prices"),
+        ({"max_cost_per_hour": 1, "input_price": 1, "output_price": 1, "fallback.model": "spare"}, "spare has none"),
         ({"agents": "x"}, "agents is a group"),
         ({"base_url": "localhost:8000"}, "base_url must be an http or https address"),
         ({"base_url": "http://localhost:port/v1"}, "base_url"),
@@ -71,3 +87,26 @@ def test_another_model_on_the_same_server_keeps_the_key_but_not_the_price():
 def test_a_key_is_not_carried_to_another_server(url):
     slot = MAIN.changed({"agents.decider.base_url": url}).slot("decider")
     assert (slot.base_url, slot.api_key_env, slot.model) == (url, "", "auto")
+
+
+def test_a_fallback_is_embedded_unless_it_names_a_server():
+    assert MAIN.fallback_slot() is None
+    embedded = MAIN.changed({"fallback.model": "auto"}).fallback_slot()
+    assert (embedded.model, embedded.base_url, embedded.api_key_env) == ("auto", "", "")
+    sibling = MAIN.changed({"fallback.model": "small", "fallback.base_url": MAIN.base_url}).fallback_slot()
+    assert (sibling.model, sibling.api_key_env) == ("small", "KEY")
+
+
+def test_a_named_camera_inherits_all_but_the_rotation():
+    given = {"transport": "compressed", "rotation": -90, "camera_names": "left, right", "cameras.left.topic": "/l"}
+    feeds = Settings().changed(given).feeds()
+    assert [(name, f.topic, f.transport, f.rotation) for name, f in feeds.items()] == [
+        ("default", "image", "compressed", 270),
+        ("left", "/l", "compressed", 0),
+        ("right", "right/image", "compressed", 0),
+    ]
+
+
+@pytest.mark.parametrize(("until", "answer"), [(True, "yes"), (False, "no"), ("True", "yes"), (" No", "no")])
+def test_until_may_be_a_boolean(until, answer):
+    assert Settings().changed(DOOR | {"watches.door.until": until}).watches["door"].watch().checked().expect == answer
