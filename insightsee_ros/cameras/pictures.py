@@ -1,28 +1,24 @@
-"""Picture files and compressed frames as RGB pixels. The bytes say what they are, not a name or a format."""
+"""Picture files and compressed frames as Frames."""
 
-import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import cast
 
-import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
 
-from insightsee_ros.cameras.layouts import to_8_bits
-from insightsee_ros.core.frame import Encoded, Frame, Header, Pixels
+from insightsee_ros.cameras.compressed_depth import decode_depth, is_compressed_depth
+from insightsee_ros.cameras.layouts import layout_of, to_rgb
+from insightsee_ros.cameras.limits import MAX_FILE_BYTES
+from insightsee_ros.cameras.picture_files import decode_file, opened
+from insightsee_ros.cameras.rendering import captioned, rendered
+from insightsee_ros.core.frame import Encoded, Frame, Header
 from insightsee_ros.core.question import Picture
 from insightsee_ros.core.status import Failure, Status
-
-MAX_PIXELS = 80_000_000
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM")
 
 
 def as_frame(picture: Picture) -> Frame:
     if isinstance(picture, Encoded):
-        return Frame(decode_picture(picture.data), picture.header)
+        return replace(_decode(picture), header=picture.header)
     return picture if isinstance(picture, Frame) else read_picture(picture)
 
 
@@ -30,48 +26,36 @@ def read_picture(path: str | PathLike[str]) -> Frame:
     """Raises a `bad_frame` Failure that names the file."""
     file = Path(path).expanduser()
     try:
-        return Frame(decode_picture(file.read_bytes()), Header(frame_id=file.name))
+        if (size := file.stat().st_size) > MAX_FILE_BYTES:
+            raise Failure(Status.BAD_FRAME, f"it has {size:,} bytes. Give a picture of at most {MAX_FILE_BYTES:,}.")
+        return as_frame(Encoded(file.read_bytes(), Header(frame_id=file.name)))
     except OSError as error:
         raise Failure(Status.BAD_FRAME, f"{path}: {error.strerror}. Give the path of a picture.") from error
     except Failure as failure:
         raise Failure(Status.BAD_FRAME, f"{path}: {failure}") from failure
 
 
-def decode_picture(data: bytes) -> Pixels:
-    with _opened(data) as picture:
-        # OpenCV takes a third of Pillow's time for a camera's JPEG, but would fill a cut one with grey.
-        is_whole_jpeg = (picture.format, picture.mode) == ("JPEG", "RGB") and data.endswith(b"\xff\xd9")
-        if is_whole_jpeg and (bgr := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)) is not None:
-            return cast(Pixels, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, dst=bgr))
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _rgb(picture)
-
-
 def check_picture(data: bytes) -> None:
     """By its header alone, which is quick."""
-    with _opened(data):
+    with opened(data):
         pass
 
 
-@contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
-    try:
-        picture = Image.open(io.BytesIO(data), formats=_FORMATS)
-        if picture.width * picture.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        yield picture
-    except Image.DecompressionBombError as error:
-        raise Failure(Status.BAD_FRAME, f"the picture has over {MAX_PIXELS:,} pixels. Shrink it.") from error
-    except UnidentifiedImageError as error:
-        message = f"these {len(data)} bytes are not a picture. Use one of: {', '.join(_FORMATS)}."
-        raise Failure(Status.BAD_FRAME, message) from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise Failure(Status.BAD_FRAME, f"the picture is damaged ({error}). Check what wrote it.") from error
-
-
-def _rgb(picture: Image.Image) -> Pixels:
-    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip to white
-        picture = Image.fromarray(to_8_bits(np.asarray(picture).clip(0, 65535)))
-    elif "A" in picture.mode or "transparency" in picture.info:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
+def _decode(picture: Encoded) -> Frame:
+    """The format says what the samples were before they were compressed. It counts only where they bear it out."""
+    content, was = picture.content, layout_of(picture.format)
+    if is_compressed_depth(picture):
+        return rendered(decode_depth(picture), "depth" if content == "auto" else content)
+    samples, codec, rendering = decode_file(picture.data, picture.format)
+    if rendering and samples.ndim == 3:
+        return Frame(samples, rendering=rendering)
+    if samples.ndim == 3:
+        # Into a TIFF, image_transport writes any channels as if they were blue, green and red.
+        swapped = codec == "TIFF" and picture.format.startswith("rgb") and "; tiff compressed" in picture.format
+        return captioned(np.ascontiguousarray(samples[..., ::-1]) if swapped else samples, content)
+    # It keeps a Bayer mosaic as it is, unless it says that it made it mono.
+    if was and was.is_bayer and "mono" not in picture.format and samples.dtype.kind == "u" and min(samples.shape) > 2:
+        return captioned(to_rgb(samples, was), content)
+    if content == "auto" and was and samples.dtype != np.uint8:
+        content = was.content
+    return rendered(samples, content)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
+Content = Literal["auto", "light", "depth", "thermal"]
+"""What a camera measures. `auto` goes by the encoding: 16UC1 and floats are depth, and the rest is light."""
 
 SECOND = 1_000_000_000  # in nanoseconds
 
@@ -46,10 +49,13 @@ class Roi:
 
 @dataclass(frozen=True)
 class Encoded:
-    """The bytes of a picture file, not yet decoded."""
+    """The bytes of a picture file or of a CompressedImage, not yet decoded."""
 
     data: bytes
     header: Header = Header()
+    format: str = ""
+    """A CompressedImage's own. The bytes name the codec, but only this tells depth or a Bayer mosaic from grey."""
+    content: Content = "auto"
 
 
 @dataclass(frozen=True, eq=False)
