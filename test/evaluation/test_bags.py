@@ -1,13 +1,20 @@
 import csv
 import json
 import shutil
+from contextlib import ExitStack
 
+import numpy as np
 import pytest
+from cameras.messages import compressed_depth, picture_bytes
 from mcap.writer import Writer
-from rosbags import rosbag1
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from insightsee_ros.cameras.pictures import read_picture
+from insightsee_ros.evaluation.bags.bag import Bag
+from insightsee_ros.evaluation.bags.sampling import sample_bags
 from insightsee_ros.evaluation.errors import InputError
-from support.datasets import shows_red, write_bag
+from support.datasets import START_NS, shows_red, write_bag
 from support.processes import insightsee
 
 
@@ -130,3 +137,57 @@ def test_a_timer_is_spread_over_the_bags_and_a_question_stays_text(items, tmp_pa
 def test_ranges_that_touch_share_no_frame(items, tmp_path):
     ranges = sheet(tmp_path, {"topic": "/cam", "start": 3, "end": 5}, {"topic": "/cam", "start": 5, "end": 7})
     assert [item.time for item in items(ranges, bag=write_bag(tmp_path / "a"))] == [3, 4, 5, 6]
+
+
+@pytest.fixture
+def sensors(tmp_path):
+    """A bag with one message from each of several cameras that take no photographs."""
+    store = get_typestore(Stores.LATEST)
+    store.register(get_types_from_msg("uint8[] data", "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"))
+    types, counts = store.types, np.arange(1000, 1192, dtype="<u2").reshape(12, 16)
+    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](5, 0), "cam")
+
+    def raw(encoding):
+        return types["sensor_msgs/msg/Image"](header, 12, 16, encoding, 0, 32, counts.view(np.uint8).ravel())
+
+    def compressed(label, data):
+        return types["sensor_msgs/msg/CompressedImage"](header, label, np.frombuffer(data, np.uint8))
+
+    messages = {
+        "/depth": raw("16UC1"),
+        "/depth/compressed": compressed("16UC1; png compressed ", picture_bytes(counts)),
+        "/depth/compressedDepth": compressed("32FC1; compressedDepth", compressed_depth(counts / 1e3, "32FC1", "png")),
+        "/thermal/image_raw": raw("mono16"),
+        "/flir": raw("mono16"),
+        "/cam/ffmpeg": types["ffmpeg_image_transport_msgs/msg/FFMPEGPacket"](np.zeros(4, np.uint8)),
+    }
+    with rosbag2.Writer(tmp_path / "sensors", version=9) as writer:
+        for topic, message in messages.items():
+            connection = writer.add_connection(topic, message.__msgtype__, typestore=store)
+            writer.write(connection, START_NS, store.serialize_cdr(message, message.__msgtype__))
+    return tmp_path / "sensors"
+
+
+@pytest.mark.parametrize("topic", ["/depth", "/depth/compressed", "/depth/compressedDepth", "/thermal/image_raw"])
+def test_depth_and_heat_are_told_alike_from_a_bag_and_from_its_sample(run, server, sensors, tmp_path, topic):
+    sample_bags([sensors], tmp_path / "out", topic=topic, every=1, on="", most=0, question="Is it red?", choices=())
+    run(sheet(tmp_path, {"bag": "sensors", "topic": topic, "time": 0}))
+    run(tmp_path / "out", out="again")
+    from_the_bag, from_the_sample = (call.parts for call in server.calls)
+    assert from_the_bag[0]["text"].startswith(f"This is a {topic.split('/')[1]} image")
+    assert from_the_bag == from_the_sample
+
+
+def test_what_a_topic_measures_can_be_said(sensors, tmp_path, cleanup):
+    bag = Bag(sensors, cleanup(ExitStack()))
+    (guessed,), (said,) = bag.frames("/flir"), bag.frames("/flir", "thermal")
+    assert (guessed.load().rendering, "thermal" in said.load().rendering) == ("", True)
+    assert guessed.digest != said.digest
+    usual = {"every": 1, "on": "", "most": 0, "question": "Is it warm?", "choices": ()}
+    sample_bags([sensors], tmp_path / "out", topic="/flir", content="thermal", **usual)
+    assert read_picture(next(tmp_path.glob("out/images/*"))).rendering == said.load().rendering
+
+
+def test_a_video_topic_names_its_republisher(items, sensors, tmp_path):
+    with pytest.raises(InputError, match=r"/cam/ffmpeg in .* is video.*image_transport republish"):
+        items(sheet(tmp_path, {"topic": "/cam/ffmpeg", "time": 0}), bag=sensors)

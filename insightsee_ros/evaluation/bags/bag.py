@@ -13,8 +13,10 @@ from typing import Any
 
 from rosbags.typesys import Stores, get_typestore
 
+from insightsee_ros.cameras.content import guess_content
 from insightsee_ros.cameras.layouts import decode_raw
-from insightsee_ros.core.frame import SECOND, Encoded, Frame
+from insightsee_ros.cameras.video import REPUBLISH, VIDEO_TYPES
+from insightsee_ros.core.frame import SECOND, Content, Encoded, Frame
 from insightsee_ros.evaluation.bags.files import Part, open_parts, reading
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.progress import tracked
@@ -32,6 +34,7 @@ class BagFrame:
     topic: str
     received_ns: int
     checksum: int
+    content: Content = "auto"
 
     @property
     def time(self) -> float:
@@ -39,11 +42,17 @@ class BagFrame:
 
     @property
     def digest(self) -> str:
-        return f"{self.received_ns:x}{self.checksum:08x}"
+        checksum = self.checksum if self.content == "auto" else zlib.crc32(self.content.encode(), self.checksum)
+        return f"{self.received_ns:x}{checksum:08x}"
 
     def load(self) -> Frame | Encoded:
         message = self.bag.message(self)
-        return decode_raw(message) if hasattr(message, "encoding") else Encoded(message.data.tobytes())
+        is_raw = hasattr(message, "encoding")
+        label = message.encoding if is_raw else message.format
+        content = guess_content(self.topic, label) if self.content == "auto" else self.content
+        if is_raw:
+            return decode_raw(message, content)
+        return Encoded(message.data.tobytes(), format=label, content=content)
 
 
 class Bag:
@@ -54,19 +63,23 @@ class Bag:
         self._parts = open_parts(path, stack)
         self.start_ns = self._parts[0].start_ns
         self._types = {topic: kind for part in self._parts for topic, kind in part.types.items()}
-        self._frames: dict[str, list[BagFrame]] = {}
+        self._frames: dict[tuple[str, Content], list[BagFrame]] = {}
         self._cursor: tuple[BagFrame, _Stream] | None = None
 
-    def frames(self, topic: str) -> list[BagFrame]:
+    def frames(self, topic: str, content: Content = "auto") -> list[BagFrame]:
         """With no topic, those of the bag's only image topic."""
         images = [name for name, kind in self._types.items() if kind in _IMAGE_TYPES]
+        videos = [name for name, kind in self._types.items() if kind.endswith(VIDEO_TYPES)]
+        for video in videos:
+            if video.lstrip("/") == topic.lstrip("/") or not (topic or images):
+                raise InputError(f"{video} in {self.path} is video, not pictures. {REPUBLISH} Record those.")
         topic = images[0] if not topic and len(images) == 1 else self._topic(topic, images, "image topics")
-        if topic not in self._frames:
-            found = [BagFrame(self, topic, time, zlib.crc32(data)) for time, data, _ in self._scan(topic)]
+        if (topic, content) not in self._frames:
+            found = [BagFrame(self, topic, time, zlib.crc32(data), content) for time, data, _ in self._scan(topic)]
             if not found:
                 raise InputError(f"{self.path} has no message on {topic}. Its image topics: {', '.join(images)}.")
-            self._frames[topic] = sorted(found, key=lambda frame: frame.received_ns)
-        return self._frames[topic]
+            self._frames[topic, content] = sorted(found, key=lambda frame: frame.received_ns)
+        return self._frames[topic, content]
 
     def times(self, topic: str) -> list[float]:
         """Of the messages on any topic."""

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 
-from PIL import Image
-
+from insightsee_ros.cameras.picture_files import as_png
 from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.core.frame import Content
 from insightsee_ros.core.status import Failure
 from insightsee_ros.evaluation.bags.bag import MAX_GAP, Bag, BagFrame, nearest, on_a_timer
 from insightsee_ros.evaluation.datasets.sheets import LABELS, as_text_cell
@@ -33,12 +33,14 @@ def sample_bags(
     most: int,
     question: str,
     choices: Sequence[str],
+    content: Content = "auto",
 ) -> int:
     """Returns the number of pictures. The sheet comes last, so there is never one that lacks a picture."""
     if (out / LABELS).exists():
         raise InputError(f"{out / LABELS} exists, and may hold labels. Choose another --out.")
     with ExitStack() as stack:
-        frames = [frame for path in paths for frame in _moments(Bag(path, stack), topic, every=every, on=on)]
+        bags = (Bag(path, stack) for path in paths)
+        frames = [frame for bag in bags for frame in _moments(bag, bag.frames(topic, content), every=every, on=on)]
         if 0 < most < len(frames):
             frames = [frames[(2 * index + 1) * len(frames) // (2 * most)] for index in range(most)]
         (out / "images").mkdir(parents=True, exist_ok=True)
@@ -57,8 +59,7 @@ def sample_bags(
     return len(rows)
 
 
-def _moments(bag: Bag, topic: str, *, every: float, on: str) -> list[BagFrame]:
-    frames = bag.frames(topic)
+def _moments(bag: Bag, frames: list[BagFrame], *, every: float, on: str) -> list[BagFrame]:
     if not on:
         return on_a_timer(frames, start=frames[0].time, end=frames[-1].time, every=every)
     closest = [(nearest(frames, time), time) for time in bag.times(on)]
@@ -79,7 +80,7 @@ def _named(frames: list[BagFrame]) -> list[tuple[str, BagFrame]]:
 
 def _save(name: str, frame: BagFrame, out: Path) -> dict[str, str] | None:
     try:
-        Image.fromarray(as_frame(frame.load()).pixels).save(out / "images" / f"{name}.png", compress_level=1)
+        (out / "images" / f"{name}.png").write_bytes(as_png(as_frame(frame.load())))
     except Failure as failure:
         logger.warning("%s at %.3f s is left out: %s", frame.bag.path, frame.time, failure)
         return None
