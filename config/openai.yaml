@@ -1,5 +1,6 @@
 # OpenAI. Each frame that is asked about is sent to api.openai.com.
 # Model names retire: check this one, and set input_price and output_price to have the cost counted.
+# From gpt-5.6 on, add "prompt_cache_options": {"mode": "explicit"} to extra_body, to have the picture cached.
 /**:
   ros__parameters:
     base_url: https://api.openai.com/v1

@@ -1,4 +1,5 @@
 # vLLM: `vllm serve Qwen/Qwen3-VL-8B-Instruct --enable-prompt-tokens-details` (the flag reports cached tokens).
+# Older versions take one picture a request unless --limit-mm-per-prompt allows more.
 /**:
   ros__parameters:
     base_url: http://localhost:8000/v1

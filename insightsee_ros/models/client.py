@@ -1,10 +1,9 @@
 """The one way to a model server: single attempts, every fault a ModelError, no key in any message."""
 
-import ipaddress
 import re
 from collections.abc import Awaitable
+from dataclasses import replace
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -15,86 +14,82 @@ from insightsee_ros.models import errors
 from insightsee_ros.models.chat import Reply
 from insightsee_ros.models.dialect import Dialect
 from insightsee_ros.models.errors import ModelError
+from insightsee_ros.models.overflow import control_request
+from insightsee_ros.models.transport import MAX_MEGABYTES, ReplyTooLarge, Transport
 from insightsee_ros.models.wire import Completion, ModelList, printable
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _CONNECT_SECONDS = 5.0  # reads have no limit of their own: the Engine's deadline cancels them
-_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return address.is_loopback or address.is_unspecified
+_SHORTEST_KEY = 8  # local servers are given words such as "none" or "x", which a reply may well hold
 
 
 class Client:
     def __init__(self, base_url: str, *, key: str = "", key_env: str = "", embedded: bool = False) -> None:
         self.dialect = Dialect()
-        self._key, self._key_env, self._embedded = key, key_env, embedded
+        self._base_url, self._key, self._key_env, self._embedded = base_url, key, key_env, embedded
         self._server = "The embedded model server" if embedded else f"The model server at {base_url}"
-        http = httpx2.AsyncClient(
-            trust_env=not is_loopback(base_url),  # a proxy variable must not take local frames off the machine
-            follow_redirects=False,
-            limits=httpx2.Limits(max_connections=None),
-            event_hooks={"request": [self._only_our_headers]},
-        )
         self._openai = openai.AsyncOpenAI(
             base_url=base_url,
-            api_key="set by _only_our_headers",
+            api_key="set by the Transport",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=http,
+            http_client=Transport(base_url, key=key),
         )
 
     async def chat(self, body: dict[str, Any]) -> Reply:
-        # The SDK's own serialiser holds the loop for a millisecond a picture.
-        sending = self._openai.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
-        return (await self._receive(sending, Completion)).reply()
+        reply = (completion := await self._completion(body)).reply()
+        if reply.count and (control := control_request(body, completion)):
+            blind = (await self._completion(control)).usage
+            if blind and blind.prompt_tokens == reply.count.prompt:
+                cause = f"dropped the pictures, since the text alone fills {blind.prompt_tokens} tokens of its context"
+                raise ModelError(f"{self._server} {cause}. Raise OLLAMA_CONTEXT_LENGTH, or shorten context.")
+        return replace(reply, text=self._hidden(reply.text)) if len(self._key) >= _SHORTEST_KEY else reply
 
     async def only_model(self) -> str:
         listing = await self._receive(self._openai.get("/models", cast_to=httpx2.Response), ModelList)
         names = [printable(model.id) for model in listing.data]
         if len(names) != 1:
-            shown = ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")
+            shown = self._hidden(", ".join(names[:8])) + (", ..." if len(names) > 8 else "")
             raise ModelError(f"{self._server} has {len(names)} models ({shown}). Set model to the one to use.")
         return names[0]
 
     async def close(self) -> None:
         await self._openai.close()
 
-    async def _only_our_headers(self, request: httpx2.Request) -> None:
-        """The SDK adds credentials from OPENAI_* variables, which may be meant for another host."""
-        for name in set(request.headers) - _HEADERS:
-            del request.headers[name]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+    async def _completion(self, body: dict[str, Any]) -> Completion:
+        # The SDK's own serialiser holds the loop for a millisecond a picture.
+        sending = self._openai.post("/chat/completions", content=to_json(body), cast_to=httpx2.Response)
+        return await self._receive(sending, Completion)
 
     async def _receive(self, sending: Awaitable[httpx2.Response], shape: type[Shape]) -> Shape:
         try:
             response = await sending
+        except ReplyTooLarge:
+            cure = "Check base_url, and lower the reply lengths."
+            raise ModelError(f"{self._server} sent a reply of over {MAX_MEGABYTES} MB. {cure}") from None
         except openai.APIStatusError as error:
-            code, headers, body = error.status_code, error.response.headers, self._shown(error.response)
-            raise errors.from_status(code, headers, body, server=self._server, key_env=self._key_env) from None
+            raise self._refusal(error.status_code, error.response) from None
         except openai.APIConnectionError as error:
-            cause = str(error.__cause__ or "") or type(error.__cause__).__name__
+            cause = self._hidden(str(error.__cause__ or ""))[:300] or type(error.__cause__).__name__
             cure = "The next request restarts it." if self._embedded else "Start it, or correct base_url."
             message = f"{self._server} cannot be reached ({cause}). {cure}"
             raise ModelError(message, passing=not self._embedded) from None
         try:
             return shape.model_validate(response.json())
-        except (ValueError, RecursionError):
-            body = self._shown(response)
-            if wrapped := re.search(r'"code":\s*([45][0-9][0-9])\b', body):  # gateways send their errors as a 200
-                code, headers = int(wrapped[1]), response.headers
-                raise errors.from_status(code, headers, body, server=self._server, key_env=self._key_env) from None
-            said = errors.excerpt(body)
-            message = f"{self._server} sent no API reply, but {said} Check base_url, which usually ends in /v1."
-            raise ModelError(message, passing=True) from None
+        except RecursionError:
+            raise ModelError(f"{self._server} sent JSON that is nested too deeply to read. Check base_url.") from None
+        except ValueError:
+            if wrapped := re.search(r'"code":\s*"?([45][0-9][0-9])\b', response.text):  # gateways send errors as a 200
+                raise self._refusal(int(wrapped[1]), response) from None
+            said, cure = errors.excerpt(self._hidden(response.text)), errors.address_cure(self._base_url)
+            raise ModelError(f"{self._server} sent no API reply, but {said} {cure}", passing=True) from None
 
-    def _shown(self, response: httpx2.Response) -> str:
-        return response.text.replace(self._key, "<key>") if self._key else response.text
+    def _refusal(self, code: int, response: httpx2.Response) -> ModelError:
+        about = {"server": self._server, "base_url": self._base_url, "key_env": self._key_env}
+        return errors.from_status(code, response.headers, self._hidden(response.text), **about)
+
+    def _hidden(self, text: str) -> str:
+        """Without the key, also where JSON or a URL has escaped some of its characters."""
+        spellings = (c if c.isalnum() else rf"(?i:\\?{re.escape(c)}|(?:\\u00|%){ord(c):02x})" for c in self._key)
+        return re.sub("".join(spellings), "<key>", text) if self._key else text

@@ -1,4 +1,4 @@
-"""The optional request fields that one model has refused."""
+"""The optional request fields that one model has refused, or needs."""
 
 import logging
 import re
@@ -23,6 +23,17 @@ def without(body: dict[str, Any], field: str) -> dict[str, Any]:
     return kept
 
 
+def _with_cache_breakpoint(body: dict[str, Any]) -> dict[str, Any]:
+    """Newer OpenAI models reuse a prefix only up to a mark, and ours ends with the last picture."""
+    messages = []
+    for message in body["messages"]:
+        if isinstance(parts := message["content"], list) and len(parts) > 1:
+            marked = parts[-2] | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            message = message | {"content": [*parts[:-2], marked, parts[-1]]}
+        messages.append(message)
+    return body | {"messages": messages}
+
+
 class Dialect:
     def __init__(self) -> None:
         self._refused: set[tuple[str, str]] = set()
@@ -31,7 +42,7 @@ class Dialect:
         for model, field in self._refused:
             if model == body["model"]:
                 body = without(body, field)
-        return body
+        return _with_cache_breakpoint(body) if "prompt_cache_options" in body else body
 
     def learn(self, model: str, field: str) -> None:
         """Call this once a request has succeeded without the field: a complaint alone may only quote it."""

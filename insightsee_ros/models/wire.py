@@ -7,9 +7,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from insightsee_ros.models.chat import Prompt, Reply, Token, TokenCount
-from insightsee_ros.models.errors import ModelError
+from insightsee_ros.models.errors import FILTERED, ModelError
 
+MAX_REPLY_CHARACTERS = 50_000
 _TOP_LOGPROBS = 10
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource")
 # Some templates open the block in the prompt, and a reply that is cut off never closes it.
 _THINKING = re.compile(r"^.*</think>|<think>.*$", re.DOTALL)
 # Control characters steer terminals, and a ROS string can hold neither NUL nor half a surrogate pair.
@@ -94,19 +96,26 @@ class _Usage(BaseModel):
 
 
 class Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
+    choices: list[_Choice] = Field(min_length=1, max_length=128)
+    system_fingerprint: Annotated[str | None, _Bonus] = None
     usage: Annotated[_Usage | None, _Bonus] = None
 
     def reply(self) -> Reply:
         choice = self.choices[0]
         if choice.finish_reason == "content_filter":
-            raise ModelError(
-                "The server's content filter blocked the reply. Reword the question, or use another model."
-            )
+            raise ModelError(FILTERED)
+        if choice.finish_reason in _BROKEN_OFF:
+            raise ModelError(f"The server broke the reply off ({choice.finish_reason}). Check its log.", passing=True)
         content = choice.message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
+        text = printable(_THINKING.sub("", text)).strip()
+        if len(text) > MAX_REPLY_CHARACTERS:
+            cure = "Lower the reply lengths, and check that the server honours them."
+            raise ModelError(
+                f"The reply has {len(text):,} characters, and the limit is {MAX_REPLY_CHARACTERS:,}. {cure}"
+            )
         return Reply(
-            text=printable(_THINKING.sub("", text)).strip(),
+            text=text,
             cut_off=choice.finish_reason == "length",
             tokens=tuple(_token(entry) for entry in choice.logprobs.content) if choice.logprobs else (),
             count=_count(self.usage) if self.usage else None,

@@ -1,0 +1,11 @@
+# Azure OpenAI, through its v1 API. Each frame that is asked about is sent to your Azure resource.
+# Copy this file and set base_url and model. Set input_price and output_price to have the cost counted.
+/**:
+  ros__parameters:
+    base_url: https://your-resource.invalid/openai/v1  # https://RESOURCE.openai.azure.com/openai/v1
+    api_key_env: AZURE_OPENAI_API_KEY
+    model: your-deployment    # the deployment's name, not the model's
+    extra_body: '{"store": false}'
+    description_tokens: 1500  # a reasoning model's hidden tokens count towards these
+    reason_tokens: 1500
+    answer_tokens: 1500
