@@ -47,9 +47,9 @@ def opens_with_doubt(text: str) -> bool:
 
 def ends_in_doubt(text: str) -> bool:
     """For the words around an answer: a doubt of the speaker's own, which no later "but" overcomes."""
-    text = _plain(text)
+    text = _BUT.split(_plain(text))[-1]
     return any(
-        not (_NOT_ABOUT_THE_ANSWER.match(text, doubt.end()) or _BUT.search(text, doubt.end()))
+        not _NOT_ABOUT_THE_ANSWER.match(text, doubt.end())
         for doubt in _DOUBT.finditer(text)
         if not _SOMEONE_ELSE.search(text, max(0, doubt.start() - 20), doubt.start())
     )

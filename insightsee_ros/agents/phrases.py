@@ -18,7 +18,7 @@ def first_sentence(text: str) -> str:
     return text[: end.start()] if end else text
 
 
-_YES_NO = r"(yes|no|true|false)"
+_YES_NO = r"((?a:yes|no|true|false))"  # (?a: keeps letter case from matching a long s or a dotless i
 # "No one is there" and "no idea" begin with the word and do not give the answer.
 _LEADING_YES_NO = re.compile(
     rf"(?i)\W*{_YES_NO}(?=[ \t]*(?:$|[\n.,;:!\"'(\u2013\u2014]|- )| (?:the|it|there|they|this|that|he|she|i|because)\b)"
@@ -79,7 +79,7 @@ def _denies(sentence: str, choice: str) -> bool:
 def _in_passing(words: str, choice: str) -> bool:
     """As the cup is in "the thing next to the cup is a straw"."""
     place = r" (?:to|of|on|in|by|at|near|with|from|behind|beside|under|above|below|than) (?:an? |the )?"
-    return bool(re.search(rf"{place}{re.escape(choice)} (?:.* )?(?:is|are) ", words))
+    return bool(re.search(rf"{place}{re.escape(choice)} (?:.{{0,200}} )?(?:is|are) ", words))
 
 
 def _named_choice(text: str, choices: tuple[str, ...], question: str) -> Found | None:
@@ -109,9 +109,9 @@ NUMBER_WORDS = (
     | {"none": 0, "nobody": 0}
 )
 _NUMBER = re.compile(
-    r"(?i)(?<![\w.-])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,9}"
+    r"(?i)(?<![\w.-])(?a:[0-9]{1,3}(?:,[0-9]{3}){1,2}|[0-9]{1,9}"
     rf"|(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(NUMBER_WORDS)}"
-    r"|no one|no(?= (?P<thing>\w+)))(?![\w%]|-[a-z])"
+    r"|no one|no(?= (?P<thing>(?u:\w+))))(?![\w%]|-[a-z])"
 )
 _TOTAL = re.compile(r"(?i)\b(?:total|altogether)\b")
 _INEXACT = re.compile(

@@ -7,11 +7,15 @@ from insightsee_ros.agents import hedges
 from insightsee_ros.agents.phrases import Found, find_choice, find_count, find_yes_no, first_sentence
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.task import Task, normalise
+from insightsee_ros.models.wire import MAX_REPLY_CHARACTERS
 
 CANNOT_TELL = ""
 """The answer of an agent that says it does not know."""
 
 _MARKUP = re.compile(r"[*`{}]|</?answer>|\\boxed")
+# A pattern that reads a reply may go back over one run of spaces and punctuation, and over nothing else that is
+# unbounded. With such runs limited, reading takes time in proportion to the length.
+_RUNAWAY = re.compile(r"(?<!\W)\W{400}")
 _LABEL_ON_ITS_LINE = re.compile(r"(?im)^[ #>\"-]*(?:final )?answer[\" ]*(?:[:=]|$)")
 _LABEL_IN_A_LINE = re.compile(r"(?i)(?<=[.!?,])[ \"]+(?:final )?answer[\" ]*[:=]")
 _ANNOUNCEMENT = re.compile(
@@ -32,10 +36,14 @@ class Reading:
 
 def read(reply: str, task: Task, *, cut_off: bool = False) -> Reading | None:
     """None for a reply that cannot be read."""
+    if len(reply) > MAX_REPLY_CHARACTERS:
+        return None
     if cut_off:  # "1" may be the start of "12", and "No" of "Not sure"
         reply = "" if task.kind is Kind.TEXT else reply[: max(map(reply.rfind, ".,:)\n")) + 1]
     plain = _MARKUP.sub(lambda markup: " " * len(markup[0]), reply)  # spaces keep the offsets
-    if hedges.shows_failure(plain) or not (place := _place_of_answer(reply, plain, task, cut_off=cut_off)):
+    if _RUNAWAY.search(plain) or hedges.shows_failure(plain):
+        return None
+    if not (place := _place_of_answer(reply, plain, task, cut_off=cut_off)):
         return None
     start, end, reason = place
     part, reason = plain[start:end], _REASON_LABEL.sub("", reason).strip()
