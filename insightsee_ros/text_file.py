@@ -6,12 +6,16 @@ from charset_normalizer import from_bytes
 
 from insightsee_ros.core.status import SettingsError
 
+MAX_MEGABYTES = 256
 
-def read_text(path: Path) -> str:
+
+def read_text(path: Path, *, max_megabytes: int = MAX_MEGABYTES) -> str:
     try:
+        if path.stat().st_size > max_megabytes * 10**6:
+            raise SettingsError(f"{path} is over {max_megabytes} MB. Check that it is the right file, or split it.")
         text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
     if text is None:
         raise SettingsError(f"{path} is not a text file. Save it as UTF-8.")
-    return str(text).replace("\r\n", "\n")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,20 +1,26 @@
 """Settings from the node's YAML file, or from a preset."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import SettingsError
-from insightsee_ros.core.validation import flatten
 from insightsee_ros.text_file import read_text
 
 PRESETS = Path(__file__).parents[1] / "presets"
 _BLOCK = "ros__parameters"
 _OWN_NAMES = ("insightsee", "**", "*")
+_MOST_ALIASES = 24  # each can double what the file stands for
+
+
+class _Entry(NamedTuple):
+    value: Any
+    line: int
 
 
 def load_settings(config: str | PathLike[str]) -> Settings:
@@ -23,9 +29,10 @@ def load_settings(config: str | PathLike[str]) -> Settings:
     path = presets.get(str(config).lower()) or Path(config).expanduser()
     if not path.exists():
         raise SettingsError(f"{config} is neither a file nor a preset. The presets are {', '.join(presets)}.")
-    text = read_text(path)
+    text, given = read_text(path, max_megabytes=1).replace("\N{NO-BREAK SPACE}", " "), dict[str, _Entry]()
     try:
-        return from_parameters(_parameters(yaml.safe_load(text)))
+        given = _parameters(_document(text))
+        return from_parameters({name: entry.value for name, entry in given.items()})
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)  # the error's own text would quote the line, key and all
         where = f", line {mark.line + 1}" if mark else ""
@@ -33,8 +40,12 @@ def load_settings(config: str | PathLike[str]) -> Settings:
         raise SettingsError(
             f"{path}{where} is not YAML: {problem}. Indent with spaces, and check the quotes."
         ) from None
+    except RecursionError:
+        raise SettingsError(f"{path} is nested too deeply, or an alias in it holds itself. Flatten it.") from None
     except SettingsError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        places = {name: f", line {entry.line}" for name, entry in given.items()}
+        faults = (f"{path}{places.get(fault.split(' ')[0], '')}: {fault}" for fault in str(error).splitlines())
+        raise SettingsError("\n".join(faults)) from None
 
 
 def from_parameters(parameters: Mapping[str, Any]) -> Settings:
@@ -43,20 +54,48 @@ def from_parameters(parameters: Mapping[str, Any]) -> Settings:
     return Settings().changed({k: v for k, v in parameters.items() if k.split(".")[0] not in of_ros})
 
 
-def _parameters(document: Any) -> dict[str, Any]:
-    """The blocks that apply to our node, merged in order; or the only block, whatever its node is named."""
-    if document is not None and not isinstance(document, dict):
+def _document(text: str) -> dict[str, _Entry]:
+    if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)) > _MOST_ALIASES:
+        raise SettingsError(f"it has over {_MOST_ALIASES} aliases. Write the values out.")
+    root = (loader := yaml.SafeLoader(text)).get_single_node()
+    if root is None or root.tag.endswith(":null"):
+        return {}
+    if not isinstance(root, yaml.MappingNode):
         raise SettingsError("it must hold `name: value` lines, like the presets.")
-    blocks: dict[str, dict[str, Any]] = {}
+    return dict(_entries(loader, root))
+
+
+def _entries(loader: yaml.SafeLoader, group: yaml.MappingNode, prefix: str = "") -> Iterator[tuple[str, _Entry]]:
+    """By dotted name. A group that is there twice is merged, where `yaml.load` would drop the first."""
+    loader.flatten_mapping(group)
+    for key, node in group.value:
+        name, line = f"{prefix}{key.value}", key.start_mark.line + 1
+        if isinstance(node, yaml.MappingNode) and not name.endswith("extra_body"):
+            yield from _entries(loader, node, f"{name}.")
+            continue
+        try:
+            yield name, _Entry(loader.construct_object(node, deep=True), line)
+        except (ValueError, LookupError, AttributeError):  # PyYAML's, for 2026-13-45 or `!!bool maybe`
+            raise SettingsError(
+                f"the value on line {line} is not the date or number it looks like. Quote it."
+            ) from None
+
+
+def _parameters(document: dict[str, _Entry]) -> dict[str, _Entry]:
+    """The blocks that apply to our node, merged in order; or the only block, whatever its node is named."""
+    blocks: dict[str, dict[str, _Entry]] = {}
     bare = {}
-    for key, value in flatten(document).items():
+    for key, value in document.items():
+        if _BLOCK not in key and (slip := re.search(r"(?i)\bros[_ -]*param\w*", key)):
+            raise SettingsError(f"{slip[0]} is not known. Did you mean {_BLOCK}, with two underscores?")
         node, marker, name = key.partition(_BLOCK)
         if not marker:
             bare[key] = value
         elif name:
             blocks.setdefault(node.rstrip("."), {})[name[1:]] = value
     if blocks and bare:
-        raise SettingsError(f"{next(iter(bare))} is outside {_BLOCK}. Indent it further.")
+        name, entry = next(iter(bare.items()))
+        raise SettingsError(f"{name} is outside {_BLOCK}. Indent line {entry.line} further.")
     ours = [block for node, block in blocks.items() if node.replace(".", "/").split("/")[-1] in _OWN_NAMES]
     if not ours and len(blocks) > 1:
         raise SettingsError(f"it has blocks for {', '.join(blocks)}. Name ours `insightsee` or `/**`.")

@@ -16,6 +16,9 @@ CLEAN = "/**:\n  ros__parameters:\n    timeout: 5.0\n    agents:\n      decider:
         (CLEAN.replace("/**", "insightsee"), "utf-8"),
         (CLEAN.replace("/**", "renamed_node"), "utf-8"),
         (CLEAN.replace("/**", "/robot1/insightsee") + "camera:\n  ros__parameters:\n    fps: 30\n", "utf-8"),
+        (CLEAN.replace(" ", "\N{NO-BREAK SPACE}"), "utf-8"),
+        (CLEAN.replace("    agents", "/**:\n  ros__parameters:\n    agents"), "utf-8"),
+        ("camera:\n  ros__parameters: &usual {timeout: 5}\n" + CLEAN.replace("timeout: 5.0", "<<: *usual"), "utf-8"),
         ("timeout: 5\nagents.decider.model: größer\n", "utf-8"),
     ],
 )
@@ -29,7 +32,14 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     [
         (CLEAN.replace("    timeout", "\ttimeout"), "line 3 is not YAML"),
         (CLEAN.replace("    timeout: 5.0\n", "") + "timeout: 5.0", "timeout is outside ros__parameters"),
-        (CLEAN.replace("timeout", "timeuot"), "Did you mean timeout"),
+        (CLEAN.replace("timeout", "timeuot"), "line 3: timeuot .* Did you mean timeout"),
+        (CLEAN.replace("5.0", "5,5"), "line 3: timeout is '5,5', but must be a number"),
+        (CLEAN.replace("ros__", "ros_"), "Did you mean ros__parameters"),
+        (CLEAN.replace("5.0", "2026-13-45"), "line 3 is not the date or number"),
+        ("a: &a {b: *a}", "holds itself"),
+        pytest.param("a: " + "[" * 600 + "]" * 600, "nested too deeply", id="deep"),
+        pytest.param("a: &a 1\nb: [" + "*a, " * 25 + "]", "over 24 aliases", id="aliases"),
+        pytest.param("#" * 2 * 10**6, "over 1 MB", id="large"),
         ("- timeout", "name: value"),
         ("a:\n  ros__parameters: {timeout: 1}\nb:\n  ros__parameters: {timeout: 2}", "blocks for a, b"),
     ],
@@ -40,11 +50,11 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
         load_settings(tmp_path / "robot.yaml")
 
 
-@pytest.mark.parametrize("preset", ["embedded", "openai", "gemini", "ollama", "vllm"])
+@pytest.mark.parametrize("preset", ["embedded", "openai", "azure", "gemini", "ollama", "vllm"])
 def test_a_preset_for_a_robot_names_its_model(preset):
     assert load_settings(preset).model != "auto"
 
 
 def test_an_unknown_preset_lists_the_presets():
-    with pytest.raises(SettingsError, match="default, embedded, gemini, ollama, openai, vllm"):
+    with pytest.raises(SettingsError, match="azure, default, embedded, gemini, ollama, openai, vllm"):
         load_settings("opnai")
