@@ -2,6 +2,7 @@ import base64
 import csv
 import datetime
 import json
+import unicodedata
 from collections import Counter
 
 import openpyxl
@@ -12,7 +13,7 @@ from pyarrow import parquet
 from insightsee_ros import Roi
 from insightsee_ros.evaluation.datasets.dataset import open_dataset
 from insightsee_ros.evaluation.errors import InputError
-from support.datasets import encoded, picture, shows_red, write_rows
+from support.datasets import encoded, picture, shows_red, write_bag, write_rows
 
 RED, BLUE = encoded(picture(True)), encoded(picture(False))
 SHEET = "id,image,question,choices,answer\n1,pics/a.png,Ist die Tür groß?,offen|zu,B\n2,pics/a.png,Is it red?,,yes\n"
@@ -33,7 +34,11 @@ def save(path, content):
         (SHEET.replace(",", "\t"), "utf-16"),
         ("Labels, March\n\n" + SHEET.replace("\n2", "\n,,,,\n\n2"), "utf-8"),
         (SHEET.replace("question,choices", " Question ,OPTIONS").replace(",B", ",b").replace("yes", "TRUE"), "utf-8"),
-        (SHEET.replace("pics/a.png", "Pics\\A.PNG").replace("Pics", "pics"), "utf-8"),
+        (SHEET.replace("pics/a.png", "Pics\\A.PNG"), "utf-8"),
+        (SHEET.replace("pics/a.png", "C:\\Users\\me\\Labels\\pics\\a.png"), "utf-8"),
+        (SHEET.replace("\n", "\r"), "utf-8"),
+        ("sep=;\n" + SHEET.replace(",", ";"), "utf-8"),
+        (unicodedata.normalize("NFD", SHEET).replace(" ", "\N{NO-BREAK SPACE}").replace("?", "?\0"), "utf-8"),
         (SHEET.replace("choices", "A,B").replace("|", ",").replace(",,", ",,,"), "utf-8"),
     ],
 )
@@ -57,6 +62,9 @@ def test_a_sheet_reads_the_same_however_it_was_saved(items, tmp_path, text, enco
         ({"options": ["Yes", "No"], "answer": False}, "choice", "No"),
         ({"choices": ["None", "3"], "answer": "None"}, "choice", "None"),
         ({"choices": [2, 3], "answer": 3}, "choice", "3"),
+        ({"choices": [2, 3], "answer": "3.0"}, "choice", "3"),
+        ({"answer": "1.0"}, "yes_no", "yes"),
+        ({"question": "How many cups?", "answer": "\N{FULLWIDTH DIGIT THREE}"}, "count", "3"),
         ({"choices": ["A", "B"], "answer": "B"}, "choice", "B"),
         ({"choices": ["x", "x", "y"], "answer": "C"}, "choice", "y"),
         ({"probe": 0, "answer": 1}, "yes_no", "yes"),
@@ -86,13 +94,17 @@ def test_the_optional_fields(items, tmp_path):
         ({"question": ""}, "line 2: The question is empty"),
         ({"kind": "bool"}, "line 2: kind is 'bool'"),
         ({"id": "q0"}, "line 2: the id 'q0' is used twice"),
-        ({"image": "gone.png"}, "id q1: the picture gone.png is not in"),
+        ({"image": "gone.png"}, "line 2, id q1: the picture gone.png is not in"),
         ({"image": "data.jsonl"}, "not a picture"),
         ({"image": ""}, "line 2: it has no picture"),
         ({"image": "", "time": 3}, "Give --bag"),
         ({"parent": "q9"}, "its parent 'q9'"),
         ({"parent": "q1"}, "circle"),
         ({"rois": [[1, 2, "x"]]}, "rois must be"),
+        ({"rois": [[1, 2, 3, 4.5]]}, "rois must be"),
+        ({"difficulty": 4}, "line 2: difficulty is 4"),
+        ({"time": "1:75"}, "line 2: time is '1:75'"),
+        ({"time": "1,234.5"}, "line 2: time is '1,234.5'"),
     ],
 )
 def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, cause):
@@ -107,7 +119,8 @@ def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, 
         (b"image,question\n", "no question"),
         (b"image,question\na.png,Red, or blue?\n", "row 2 has more cells"),
         (b'{"question": "a", "image": "a"}\n{oops}\n', "line 2 is not JSON"),
-        (b'image,question\na.png,"Red?\nb.png,Blue?\n', "a quote in it is unclosed"),
+        (b'image,question\na.png,"Red?\nb.png,Blue?\n', "row 2: a quote in it is unclosed"),
+        (b"image;qestion\na.png;Red?\n", "Row 1 has 'qestion': did you mean 'question'"),
         (b"[1]", "entry 1 is not an object"),
         (b"#ROSBAG V2.0\n", "it is a bag"),
     ],
@@ -115,6 +128,49 @@ def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, 
 def test_a_bad_file_is_named(items, tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         items(save(tmp_path / "data", content))
+
+
+def test_whole_numbers_may_have_a_point_or_quotes(items, tmp_path):
+    [item] = items(write_rows(tmp_path, [{"rois": [[1.0, "2", 3, 4]], "difficulty": "2.0"}]))
+    assert (item.rois, item.difficulty) == ((Roi(1, 2, 3, 4),), 2)
+    assert type(item.rois[0].x_offset) is int
+
+
+@pytest.mark.parametrize("time", ["83.5", "83,5", "83.5 s", "1:23.5", "1:23,5", "00:01:23.500"])
+def test_a_time_is_read_however_it_is_written(items, tmp_path, time):
+    bag = write_bag(tmp_path / "bag", seconds=[0, 83, 84])
+    sheet = save(tmp_path / "times.csv", f"topic;time;question\n/cam;{time};Is it red?\n".encode())
+    assert [item.time for item in items(sheet, bag=bag)] == [83.5]
+
+
+@pytest.mark.parametrize(("end", "encoding"), [("\r\n", "utf-8-sig"), ("\r", "cp1252"), ("\n \n", "utf-16")])
+def test_json_lines_read_the_same_however_they_were_saved(items, tmp_path, end, encoding):
+    save(tmp_path / unicodedata.normalize("NFD", "tür.png"), RED)
+    line = '{"Image": "tür.png", "Question": "Is it red?", "Answer": "YES"}' + end
+    assert [item.reference for item in items(save(tmp_path / "data.jsonl", (line * 2).encode(encoding)))] == ["yes"] * 2
+
+
+def test_the_extension_settles_what_the_first_line_cannot(items, tmp_path):
+    save(tmp_path / "pics" / "a.png", RED)
+    assert len(items(save(tmp_path / "data.csv", f"[Draft]\n{SHEET}".encode()))) == 2
+    with pytest.raises(InputError, match=r"line 1 is not JSON.*no comments"):
+        items(save(tmp_path / "data.jsonl", b'// March\n{"question": "Red?"}'))
+
+
+def test_two_windows_paths_are_never_taken_for_one_picture(items, tmp_path):
+    with pytest.raises(InputError, match=r"line 2.*could both be"):
+        items(write_rows(tmp_path, [{"image": f"D:\\{day}\\0.png"} for day in ("monday", "tuesday")]))
+
+
+def test_a_dimension_is_one_however_it_is_typed(items, tmp_path):
+    path = write_rows(tmp_path, [{"dimension": name} for name in ("doors.", "Doors", "DOORS", "Doors", "bays")])
+    assert [item.dimension for item in items(path, dimensions=["doors"])] == ["Doors"] * 4
+
+
+def test_a_mistyped_column_suggests_the_right_one_once(items, tmp_path, caplog):
+    items(write_rows(tmp_path, [{"answer": "yes", "notes": ""}, {"anwser": "no"}, {"anwser": "no"}]))
+    [warning] = caplog.messages
+    assert warning.endswith("data.jsonl: line 2: 'anwser' is not read. Did you mean 'answer'?")
 
 
 def seed_row(number, **changes):

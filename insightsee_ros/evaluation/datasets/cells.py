@@ -1,13 +1,18 @@
 """The values of one row, however they were typed."""
 
-import json
 import math
 import re
+import unicodedata
 from typing import Any
 
 from insightsee_ros.core.frame import Roi
 from insightsee_ros.core.task import LETTERS
+from insightsee_ros.evaluation.datasets.record import parse_json
 from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.models.wire import printable
+
+_CLOCK = re.compile(r"\d{1,9}(?::[0-5]?\d){1,2}(?:\.\d+)?")
+_UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # they come along with text from a web page
 
 
 class Cells:
@@ -28,8 +33,8 @@ class Cells:
         value: Any = next((cell for cell in map(self._cells.get, names) if cell not in (None, "", [])), [])
         if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
             try:
-                return list(json.loads(value))
-            except ValueError:
+                return list(parse_json(value))
+            except InputError:
                 raise InputError(f"""{names[0]} is not a JSON list such as ["a", "b"]. Or write a|b.""") from None
         if isinstance(value, str):
             return [part.strip() for part in re.split(separator, value)]
@@ -52,7 +57,8 @@ class Cells:
         """Also with a decimal comma, and as minutes or hours: 1:23.5."""
         if not (text := self.text(name)):
             return None
-        parts = re.sub(r"\s*s$", "", text).replace(",", ".").split(":")
+        plain = text.removesuffix("s").rstrip().replace(",", ".")
+        parts = plain.split(":") if _CLOCK.fullmatch(plain) else [plain]
         try:
             value = sum(float(part) * 60**power for power, part in enumerate(reversed(parts)))
         except ValueError:
@@ -65,10 +71,11 @@ class Cells:
         given = self.values("rois", "roi")
         try:
             listed = [given] if given and not isinstance(given[0], list | dict) else given
-            rois = tuple(Roi(**roi) if isinstance(roi, dict) else Roi(*roi) for roi in listed)
-            if all(type(side) is int and 0 <= side < 2**32 for roi in rois for side in vars(roi).values()):
-                return rois
-        except TypeError:
+            rois = [Roi(**roi) if isinstance(roi, dict) else Roi(*roi) for roi in listed]
+            sides = [[float(_text(side)) for side in vars(roi).values()] for roi in rois]
+            if all(side.is_integer() and 0 <= side < 2**32 for own in sides for side in own):
+                return tuple(Roi(*map(int, own)) for own in sides)
+        except (TypeError, ValueError):
             pass
         raise InputError("rois must be a list of [x_offset, y_offset, width, height], in whole pixels.")
 
@@ -76,4 +83,6 @@ class Cells:
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value).strip()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return unicodedata.normalize("NFC", printable(str(value)).translate(_UNSEEN)).strip()

@@ -4,15 +4,16 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.evaluation.bags.bag import BagFrame
+from insightsee_ros.evaluation.datasets import node_records
 from insightsee_ros.evaluation.datasets.formats import read_records
 from insightsee_ros.evaluation.datasets.probes import probes_of
-from insightsee_ros.evaluation.datasets.record import Record
-from insightsee_ros.evaluation.datasets.rows import RowReader
+from insightsee_ros.evaluation.datasets.record import Record, folded, resembling
+from insightsee_ros.evaluation.datasets.rows import COLUMNS, RowReader
 from insightsee_ros.evaluation.datasets.seed_bench import dimension_name
 from insightsee_ros.evaluation.datasets.sheets import LABELS
 from insightsee_ros.evaluation.datasets.subset import sample
@@ -23,6 +24,7 @@ from insightsee_ros.evaluation.progress import tracked
 logger = logging.getLogger(__name__)
 
 _MOST_PROBLEMS = 10
+_TYPED_BY_PEOPLE = ("CSV", "spreadsheet", "JSON", "JSON Lines")
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,35 @@ def open_dataset(
     seed: int = 0,
 ) -> Iterator[Dataset]:
     """Raises InputError with the first few bad rows. Its bags stay open inside the `with` block."""
-    if (path / LABELS).is_file():
-        path /= LABELS
     with ExitStack() as stack:
         try:
-            form, records = read_records(path)
-            items, left_out = _items(records, RowReader(path.parent, stack, images=images, bag=bag))
-            tasks = _of_dimensions(_tasks(items), dimensions)
+            if folders := node_records.folders_at(path):
+                form, records = node_records.NAME, node_records.records(folders, stack)
+            else:
+                path = path / LABELS if (path / LABELS).is_file() else path
+                form, records = read_records(path)
+            records = _warning_of_slips(path, records) if form in _TYPED_BY_PEOPLE else records
+            items, places, left_out = _items(records, RowReader(path.parent, stack, images=images, bag=bag))
+            tasks = _of_dimensions(_tasks(_with_one_spelling(items)), dimensions)
             tasks = sample(tasks, size, seed=seed) if size else tasks
             if probes:
                 tasks = [task + [probe for item in task for probe in probes_of(item, seed=seed)] for task in tasks]
-            digest = _checked_digest(tasks)
-        except InputError as error:
+            digest = _checked_digest(tasks, places)
+        except (InputError, OSError) as error:
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
         _warn_of_labels(path, [item for task in tasks for item in task if not item.probe])
         yield Dataset(path.name, form, _in_reading_order(tasks), dict(left_out), digest)
+
+
+def _warning_of_slips(path: Path, records: Iterator[Record]) -> Iterator[Record]:
+    """Other columns are allowed, so one that only resembles ours is no error."""
+    seen = set(COLUMNS)
+    for where, cells in records:
+        for name in sorted(cells.keys() - seen):
+            if meant := resembling(name, COLUMNS - cells.keys()):
+                logger.warning("%s: %s: %r is not read. Did you mean %r?", path, where, name, meant)
+        seen.update(cells)
+        yield Record(where, cells)
 
 
 def _warn_of_labels(path: Path, items: list[Item]) -> None:
@@ -83,7 +99,7 @@ class _Problems(list[str]):
     def at(self, where: str) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
+        except (InputError, OSError) as error:
             self.append(f"{where}: {error}")
         if len(self) == _MOST_PROBLEMS:
             raise InputError("\n".join([*self, "there may be more."]))
@@ -93,25 +109,38 @@ class _Problems(list[str]):
             raise InputError("\n".join(self))
 
 
-def _items(records: Iterator[Record], reader: RowReader) -> tuple[dict[str, Item], Counter[str]]:
-    items, left_out, problems = dict[str, Item](), Counter[str](), _Problems()
+def _items(records: Iterator[Record], reader: RowReader) -> tuple[list[Item], dict[str, str], Counter[str]]:
+    """The items, where each id stands, and what is left out."""
+    items, places, left_out, problems = list[Item](), dict[str, str](), Counter[str](), _Problems()
     for number, (where, cells) in enumerate(records, 1):
         if form := cells.get("left_out"):
-            left_out[form] += 1
+            left_out[str(form)] += 1
             continue
         with problems.at(where):
             for item in reader.items(cells, number=number):
-                if items.setdefault(item.id, item) is not item:
+                if item.id in places:
                     raise InputError(f"the id {item.id!r} is used twice. Give each row its own.")
+                places[item.id] = where
+                items.append(item)
     problems.raise_any()
     if not items:
-        raise InputError("it has no question about a picture.")
-    return items, left_out
+        counts = "".join(f" Left out: {count} {form} rows." for form, count in left_out.items())
+        raise InputError(f"it has no question about a picture.{counts}")
+    return items, places, left_out
 
 
-def _tasks(items: dict[str, Item]) -> list[list[Item]]:
+def _with_one_spelling(items: list[Item]) -> list[Item]:
+    """Doors and doors are one dimension, spelt as most rows have it."""
+    counts = Counter(item.dimension for item in items)
+    ranked = sorted(counts, key=lambda name: (counts[name], name == folded(name), name))
+    usual = {folded(name): name for name in ranked}
+    others = {name: spelling for name in counts if (spelling := usual[folded(name)]) != name}
+    return [replace(item, dimension=others[item.dimension]) if item.dimension in others else item for item in items]
+
+
+def _tasks(items: list[Item]) -> list[list[Item]]:
     children = defaultdict(list)
-    for item in items.values():
+    for item in items:
         children[item.parent].append(item)
     tasks = [[first] for first in children.pop("", [])]
     for task in tasks:
@@ -123,17 +152,18 @@ def _tasks(items: dict[str, Item]) -> list[list[Item]]:
 
 
 def _of_dimensions(tasks: list[list[Item]], names: Sequence[str]) -> list[list[Item]]:
-    known, wanted = dict.fromkeys(task[0].dimension for task in tasks), set(map(dimension_name, names))
-    if unknown := wanted - known.keys():
+    known = dict.fromkeys(task[0].dimension for task in tasks)
+    wanted = {folded(dimension_name(name)) for name in names}
+    if unknown := wanted - set(map(folded, known)):
         raise InputError(f"it has no dimension {min(unknown)!r}. It has: {', '.join(known)}.")
-    return [task for task in tasks if not wanted or task[0].dimension in wanted]
+    return [task for task in tasks if not wanted or folded(task[0].dimension) in wanted]
 
 
-def _checked_digest(tasks: list[list[Item]]) -> str:
+def _checked_digest(tasks: list[list[Item]], places: dict[str, str]) -> str:
     """Reads every picture file. The order of the rows does not matter."""
     digests, problems = [], _Problems()
     for task in tracked(tasks, "Checking pictures"):
-        with problems.at(f"id {task[0].id}"):
+        with problems.at(f"{places[task[0].id]}, id {task[0].id}"):
             digests += [f"{item.id} {item.digest} {digest_of(repr(item.tags).encode())}" for item in task]
     problems.raise_any()
     return digest_of("\n".join(sorted(digests)).encode(errors="replace"))

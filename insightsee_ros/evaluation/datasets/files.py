@@ -1,11 +1,12 @@
 """Pictures that are files, and finding them."""
 
 from functools import cache, cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from insightsee_ros.cameras.pictures import check_picture
 from insightsee_ros.core.frame import Encoded
 from insightsee_ros.core.status import Failure
+from insightsee_ros.evaluation.datasets.record import folded
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.item import digest_of
 
@@ -17,23 +18,41 @@ class PictureFolder:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._listing = cache(self._list)
+        self._moved: dict[Path, PureWindowsPath] = {}
         self.picture = cache(lambda name: PictureFile(self, name))
 
     def find(self, name: str) -> Path:
-        """As named; else in the one file whose name differs only in letter case or by its extension."""
-        places = [self._root / folder / name.replace("\\", "/") for folder in _FOLDERS]
-        if exact := next((place for place in places if place.is_file()), None):
+        """As named; else spelt alike; else, for a full path from Windows, by its longest end that is here."""
+        places = [Path(folder, name.replace("\\", "/")) for folder in _FOLDERS]
+        if exact := next((self._root / place for place in places if (self._root / place).is_file()), None):
             return exact
-        for place in places:
-            if len(alike := self._listing(place.parent).get(place.name.lower(), [])) == 1:
-                return place.parent / alike[0]
-        raise InputError(f"the picture {name} is not in {self._root}. Correct it, or give its folder with --images.")
+        if alike := next(filter(None, (self._alike(place.parts) for place in places)), None):
+            return alike
+        full = PureWindowsPath(name)
+        ends = (full.parts[start:] for start in range(1, len(full.parts))) if full.drive else ()
+        if not (moved := next(filter(None, map(self._alike, ends)), None)):
+            raise InputError(
+                f"the picture {name} is not in {self._root}. Correct it, or give its folder with --images."
+            )
+        if (other := self._moved.setdefault(moved, full)) != full:
+            raise InputError(f"{other} and {name} could both be {moved}. Write paths relative to the sheet.")
+        return moved
+
+    def _alike(self, parts: tuple[str, ...]) -> Path | None:
+        """The one file whose path differs only in letter case, in how accents are stored, or by its extension."""
+        place = self._root
+        for part in parts:
+            names = [part] if (place / part).exists() else self._listing(place).get(folded(part), [])
+            if len(names) != 1:
+                return None
+            place /= names[0]
+        return place if place.is_file() else None
 
     @staticmethod
     def _list(folder: Path) -> dict[str, list[str]]:
         listing: dict[str, list[str]] = {}
         for file in folder.glob("*"):
-            for spelling in {file.name.lower(), file.stem.lower()}:
+            for spelling in {folded(file.name), folded(file.stem)}:
                 listing.setdefault(spelling, []).append(file.name)
         return listing
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from insightsee_ros.core.status import SettingsError
 from insightsee_ros.evaluation.bags.files import looks_like_a_bag
 from insightsee_ros.evaluation.datasets import parquet, vlmevalkit
 from insightsee_ros.evaluation.datasets.json_files import json_records
@@ -21,7 +22,7 @@ def read_records(path: Path, *, key: str = "question") -> tuple[str, Iterator[Re
             raise InputError("it is a bag, which has no labels. Give a sheet of questions, and the bag with --bag.")
         if path.is_dir():
             if not (shards := sorted(path.rglob("*.parquet"))):
-                raise InputError("this folder has neither labels.csv nor parquet files. Give the dataset's file.")
+                raise InputError("this folder has no labels.csv, records or parquet files. Give the dataset's file.")
             return parquet.name(shards[0]), parquet.records(shards)
         with path.open("rb") as file:
             head = file.read(4096)
@@ -33,5 +34,14 @@ def read_records(path: Path, *, key: str = "question") -> tuple[str, Iterator[Re
         return "spreadsheet", spreadsheet_records(path, key=key)
     if vlmevalkit.recognises(head):
         return "VLMEvalKit", vlmevalkit.records(path)
-    text = read_text(path)
-    return json_records(text) if text.lstrip().startswith(("{", "[")) else ("CSV", csv_records(text, key=key))
+    text, suffix = text_of(path), path.suffix.lower()
+    if suffix in (".json", ".jsonl") or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "["))):
+        return json_records(text)
+    return "CSV", csv_records(text, key=key)
+
+
+def text_of(path: Path) -> str:
+    try:
+        return read_text(path)
+    except SettingsError as error:
+        raise InputError(str(error).replace(str(path), "it", 1)) from error

@@ -1,12 +1,11 @@
 """JSON and JSON Lines: our own rows, POPE, SEED-Bench, MM-Vet and SSR-VLES."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from insightsee_ros.evaluation.datasets import seed_bench, ssr_vles
 from insightsee_ros.evaluation.datasets.cells import Cells
-from insightsee_ros.evaluation.datasets.record import Record, column_name
+from insightsee_ros.evaluation.datasets.record import Record, column_name, parse_json
 from insightsee_ros.evaluation.errors import InputError
 
 _MM_VET_CAPABILITIES = {"rec": "vi", "spat": "space", "know": "common", "gen": "generation"}
@@ -15,13 +14,15 @@ _MM_VET_CAPABILITIES = {"rec": "vi", "spat": "space", "know": "common", "gen": "
 def json_records(text: str) -> tuple[str, Iterator[Record]]:
     """The format's name, and its rows."""
     try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
+        document = parse_json(text)
+    except InputError:
         if not text.lstrip().split("\n", 1)[0].rstrip().endswith("}"):
-            raise InputError(f"line {error.lineno} is not JSON: {error.msg}.") from None
+            raise
         return "JSON Lines", _lines(text)
     if isinstance(document, list):
         return "JSON", (_row(f"entry {number}", row) for number, row in enumerate(document, 1))
+    if not isinstance(document, dict):
+        return "JSON Lines", _lines(text)
     if "questions" in document:
         return seed_bench.NAME, seed_bench.records(document)
     if not document or not all(isinstance(entry, dict) and "imagename" in entry for entry in document.values()):
@@ -33,11 +34,8 @@ def json_records(text: str) -> tuple[str, Iterator[Record]]:
 
 def _lines(text: str) -> Iterator[Record]:
     for number, line in enumerate(text.split("\n"), 1):
-        try:
-            if line.strip():
-                yield _row(f"line {number}", json.loads(line))
-        except json.JSONDecodeError as error:
-            raise InputError(f"line {number} is not JSON: {error.msg}. Write one object a line.") from None
+        if line.strip():
+            yield _row(f"line {number}", parse_json(line, line=number))
 
 
 def _row(where: str, row: Any) -> Record:

@@ -1,6 +1,7 @@
 """A row's label, as the answer that a Decision would give."""
 
 import re
+import unicodedata
 
 from insightsee_ros.agents.phrases import NUMBER_WORDS
 from insightsee_ros.core.kind import Kind, infer_kind
@@ -12,9 +13,10 @@ _YES_NO = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "fals
 
 def closed_answer(label: str, kind: Kind) -> str | None:
     """The label as yes or no, or as digits, if it is one."""
+    label = unicodedata.normalize("NFKC", label)
     word = normalise(label)
     if kind is Kind.YES_NO:
-        return (_YES_NO | {"1": "yes", "0": "no"}).get(word)
+        return (_YES_NO | {"1": "yes", "0": "no", "1.0": "yes", "0.0": "no"}).get(word)
     if whole := re.fullmatch(r"([0-9]{1,9})(?:[.,]0{0,2})?", label.strip()):
         return str(int(whole[1]))
     return str(NUMBER_WORDS[word]) if word in NUMBER_WORDS else None
@@ -37,9 +39,14 @@ def kind_and_reference(
     raise InputError(f"answer is {label!r}, but the question asks for {wanted}. Correct it, or set kind to text.")
 
 
+def _as_a_value(text: str) -> str:
+    """A spreadsheet writes TRUE for yes, and pandas 3.0 for 3."""
+    return _YES_NO.get(normalise(text)) or closed_answer(text, Kind.COUNT) or text
+
+
 def _choice(label: str, choices: list[str]) -> str:
     by_letter = dict(zip(LETTERS, choices, strict=False)).get(label.strip("(). ").upper())
-    for spelling in (str.strip, normalise, lambda text: _YES_NO.get(normalise(text), text)):
+    for spelling in (str.strip, normalise, _as_a_value):
         if by_text := {choice for choice in choices if choice and spelling(choice) == spelling(label)}:
             break
     if len(fitting := by_text | ({by_letter} if by_letter else set())) == 1:

@@ -54,8 +54,8 @@ def records(paths: list[Path]) -> Iterator[Record]:
         for index, row in enumerate(tracked(_rows(path), f"Reading {path.name}")):
             pictures = [
                 ParquetPicture(shards, path, index, place, digest_of(held["bytes"]))
-                if held.get("bytes")
-                else held["path"]
+                if isinstance(held.get("bytes"), bytes)
+                else held.get("path")
                 for place, held in enumerate(_pictures(row))
             ]
             where, cells = f"{path.name} row {index + 1}", row | {"image": pictures, "images": None}
@@ -79,5 +79,5 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
         with parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
             for batch in file.iter_batches(batch_size=8):
                 yield from ({column_name(key): cell for key, cell in row.items()} for row in batch.to_pylist())
-    except (ArrowException, OSError) as error:
+    except (ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path.name} is damaged ({error}). Download it again.") from error

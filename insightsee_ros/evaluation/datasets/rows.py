@@ -22,6 +22,11 @@ from insightsee_ros.evaluation.item import CAPABILITIES, Item
 
 logger = logging.getLogger(__name__)
 
+COLUMNS = frozenset({
+    "id", "question_id", "image", "images", "question", "choices", "options", "answer", "kind", "context", "roi",
+    "rois", "dimension", "category", "group", "capabilities", "difficulty", "parent", "probe", "task_level", "bag",
+    "topic", "time", "start", "end", "every",
+})  # fmt: skip
 _SHORTEST_TICK = 0.001
 
 
@@ -90,8 +95,8 @@ def _question(cells: Cells, number: int) -> Item:
     probe = {"yes": "input", "no": "", None: tag}[closed_answer(tag, Kind.YES_NO)]
     form, reference = kind_and_reference(question, cells.answer(), kind=kind, choices=lettered, probe=bool(probe))
     capabilities = tuple(sorted({str(tag).lower() for tag in cells.values("capabilities", separator="[|,; ]+") if tag}))
-    if (difficulty := cells.text("difficulty")) not in ("", "1", "2", "3"):
-        raise InputError(f"difficulty is {difficulty!r}. Use 1, 2 or 3.")
+    if (difficulty := cells.number("difficulty")) not in (None, 1, 2, 3):
+        raise InputError(f"difficulty is {difficulty:g}. Use 1, 2 or 3.")
     return Item(
         id=cells.text("id", "question_id") or str(number),
         question=sys.intern(question),

@@ -3,13 +3,16 @@
 import csv
 import io
 import re
+import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from insightsee_ros.evaluation.datasets.record import Record, column_name
+from insightsee_ros.evaluation.datasets.record import Record, column_name, resembling
 from insightsee_ros.evaluation.errors import InputError
+from insightsee_ros.text_file import MAX_MEGABYTES
 
 LABELS = "labels.csv"
 """The sheet that `insightsee sample` writes."""
@@ -35,12 +38,17 @@ def csv_records(text: str, *, key: str) -> Iterator[Record]:
     def header_width(separator: str) -> int:
         return next((len(row) for row in islice(rows(separator), _TITLE_ROWS) if _is_header(row, key)), 0)
 
-    try:
-        yield from _records(rows(max(_SEPARATORS, key=header_width), strict=True), key)
-    except csv.Error as error:
-        raise InputError(
-            f"a quote in it is unclosed or out of place ({error}). Mend that, or save it anew as CSV."
-        ) from error
+    def checked_rows() -> Iterator[list[str]]:
+        done = 0
+        try:
+            for row in rows(max(_SEPARATORS, key=header_width), strict=True):
+                yield row
+                done += 1
+        except csv.Error as error:
+            cause = f"a quote in it is unclosed or out of place ({error})"
+            raise InputError(f"row {done + 1}: {cause}. Mend that, or save it anew as CSV.") from error
+
+    return _records(checked_rows(), key)
 
 
 def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
@@ -49,19 +57,28 @@ def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
     except ImportError as error:
         raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.") from error
     try:
+        if _unpacked_size(path) > MAX_MEGABYTES * 10**6:
+            raise InputError(f"it unpacks to over {MAX_MEGABYTES} MB. Take pictures out of it, or save it as CSV.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise InputError(f"it is not a spreadsheet ({error}). Save it as .xlsx or CSV.") from error
     tables = [sheet for sheet in sheets if any(_is_header(row, key) for row in sheet[:_TITLE_ROWS])]
     if len(tables) > 1:
         raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
-    for record in _records(([_typed(cell) for cell in row] for table in tables for row in table), key):
+    for record in _records(([_typed(cell) for cell in row] for table in tables or sheets[:1] for row in table), key):
         for name in ("time", "start", "end", "every"):
             if re.fullmatch(r"(?!0+:00:)\d+:\d\d:00", cell := record.cells.get(name, "")):
                 cause = "A spreadsheet takes 1:23 for hours and minutes"
                 raise InputError(f"{record.where}: {name} is {cell}. {cause}: write the time in seconds.")
         yield record
+
+
+def _unpacked_size(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
 
 
 def _typed(cell: Any) -> str:
@@ -75,16 +92,21 @@ def _is_header(row: Iterable[object], key: str) -> bool:
 
 def _records(rows: Iterable[list[str]], key: str) -> Iterator[Record]:
     header: list[str] = []
+    hint = "docs/datasets.md shows the formats."
     for number, row in enumerate(rows, 1):
         cells = [cell.strip() for cell in row]
         if not header and _is_header(cells, key):
             header = list(map(column_name, cells))
-            if twice := [name for name in header if name and header.count(name) > 1]:
+            if twice := [name for name, count in Counter(header).items() if name and count > 1]:
                 raise InputError(f"row {number}: the column {twice[0]!r} is there twice. Remove one.")
+        elif not header and number <= _TITLE_ROWS:
+            words = re.split(f"[{_SEPARATORS}]", ",".join(cells))
+            if (slip := resembling(key, map(column_name, words))) not in ("", key):
+                hint = f"Row {number} has {slip!r}: did you mean {key!r}?"
         elif header and any(cells[len(header) :]):
             raise InputError(f"row {number} has more cells than the header. Put quotes around text with a separator.")
         elif header and any(cells) and list(map(column_name, cells)) != header:
             plain = (cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell for cell in cells)
             yield Record(f"row {number}", dict(zip(header, plain, strict=False)))
     if not header:
-        raise InputError(f"no header with a column {key!r} was found. docs/datasets.md shows the formats.")
+        raise InputError(f"no header with a column {key!r} was found. {hint}")
