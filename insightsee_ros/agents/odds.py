@@ -33,7 +33,8 @@ def _after_thinking(tokens: Sequence[Token]) -> Sequence[Token]:
 
 def _among_candidates(answer: str, token: Token, task: Task) -> dict[str, float]:
     """They are not scaled up to 1: what is missing may have gone to "cannot tell"."""
-    by_spelling = {spelling.lower(): c for spelling, c in (task.lettered or {c: c for c in task.candidates}).items()}
+    by_spelling = {letter.lower(): choice for letter, choice in task.lettered.items()}
+    by_spelling |= zip(task.in_words, task.candidates, strict=False)
     mass = dict.fromkeys(task.candidates, 0.0)
     for text, probability in (dict(token.rivals) | {token.text: token.probability}).items():
         if candidate := by_spelling.get(text.strip(" \n\"'*([.,)").lower()):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from insightsee_ros.core.task import normalise
+from insightsee_ros.core.task import meaning, normalise
 
 
 class Found(NamedTuple):
@@ -85,13 +85,14 @@ def _in_passing(words: str, choice: str) -> bool:
 def _named_choice(text: str, choices: tuple[str, ...], question: str) -> Found | None:
     """The one choice that the first sentence names, and does not deny."""
     by_meaning = {normalise(choice): choice for choice in choices}
-    if {"yes", "no"} <= by_meaning.keys():
+    if {"yes", "no"} <= (truths := {meaning(choice): choice for choice in choices}).keys():
         found = find_yes_no(text)
-    elif all(meaning.isdecimal() for meaning in by_meaning):
+        return Found(truths[found.answer], found.start, found.end) if found else None
+    if all(map(str.isdecimal, by_meaning)):
         found = find_count(text, question=question)
     else:
         words = f" {normalise(first_sentence(text))} "
-        named = [meaning for meaning in by_meaning if f" {meaning} " in words and len(meaning) > 1]
+        named = [one for one in by_meaning if f" {one} " in words and len(one) > 1]
         longest = [one for one in named if not any(f" {one} " in f" {other} " for other in named if other != one)]
         given = len(longest) == 1 and not _denies(words, longest[0]) and not _in_passing(words, longest[0])
         found = Found(longest[0], 0, 0) if given else None

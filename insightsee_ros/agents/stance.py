@@ -1,10 +1,13 @@
 """What one agent holds, and what a strategy concludes from several."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from insightsee_ros.core.decision import Role
+
+_LEAST = 1e-4  # for an answer that was not among the logprobs given: unlikely, but not impossible
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,10 @@ class Stance:
     @property
     def confidence(self) -> float | None:
         return self.probabilities.get(self.answer)
+
+    def weighing(self, probabilities: dict[str, float]) -> "Stance":
+        """The stance that these probabilities favour."""
+        return Stance(self.author, max(probabilities, key=probabilities.__getitem__), self.reason, probabilities)
 
     def renamed(self, answer: str) -> "Stance":
         """The same stance in another agent's wording."""
@@ -45,3 +52,18 @@ def pooled(stances: Sequence[Stance]) -> dict[str, float]:
         for answer, probability in (stance.probabilities or {stance.answer: 1.0}).items():
             shares[answer] += probability
     return {answer: share / len(stances) for answer, share in shares.items()}
+
+
+def blended(views: Sequence[dict[str, float]], weights: Sequence[float] = ()) -> dict[str, float]:
+    """The weighted geometric mean, so that an answer must hold up in every view. Empty views are left out.
+
+    Together its answers get as much as the views gave theirs, since the rest may have gone to "cannot tell".
+    """
+    given = [(view, weight) for view, weight in zip(views, weights or [1] * len(views), strict=True) if view]
+    total = sum(weight for _, weight in given if weight > 0)
+    mean = {
+        answer: math.prod(max(view.get(answer, 0), _LEAST) ** (weight / total) for view, weight in given)
+        for answer in given[0][0]
+    }
+    mass = sum(weight * sum(view.values()) for view, weight in given if weight > 0) / total
+    return {answer: share / sum(mean.values()) * min(1.0, mass) for answer, share in mean.items()}

@@ -1,6 +1,7 @@
 """`insightsee sample`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,6 +9,12 @@ import click
 @click.command()
 @click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=Path)
 @click.option("--topic", metavar="T", default="", help="The image topic. Optional if a bag has only one.")
+@click.option(
+    "--content",
+    type=click.Choice(["auto", "light", "depth", "thermal"], case_sensitive=False),
+    default="auto",
+    help="What the camera measures, if neither encoding nor topic tells.",
+)
 @click.option("--every", metavar="S", type=click.FloatRange(0.001, 1e9), help="Take a picture every S seconds.")
 @click.option("--on", metavar="TOPIC", help="Take a picture at each message on this topic.")
 @click.option("--max", "most", metavar="N", type=click.IntRange(1), help="At most N, spread evenly over the bags.")
@@ -17,6 +24,7 @@ import click
 def sample(
     bags: tuple[Path, ...],
     topic: str,
+    content: Any,
     every: float | None,
     on: str | None,
     most: int | None,
@@ -34,7 +42,15 @@ def sample(
         raise click.UsageError("Give either --every or --on.")
     Task.of(Question(question, choices))
     count = sample_bags(
-        bags, out, topic=topic, every=every or 0, on=on or "", most=most or 0, question=question, choices=choices
+        bags,
+        out,
+        topic=topic,
+        content=content,
+        every=every or 0,
+        on=on or "",
+        most=most or 0,
+        question=question,
+        choices=choices,
     )
     click.echo(
         f"Wrote {count} pictures. Fill in the answer column of {out / LABELS}, then give it to `insightsee eval`."

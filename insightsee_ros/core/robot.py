@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from insightsee_ros.core.frame import Roi
+from insightsee_ros.core.frame import Content, Roi
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.validation import Section
 from insightsee_ros.core.watch import Watch
@@ -16,11 +16,13 @@ class Feed(Section):
     """At the top level these are the default camera's, and what a named camera inherits."""
 
     transport: Literal["raw", "compressed"] = "raw"
-    """compressed subscribes to the resolved topic plus `/compressed`."""
+    """compressed subscribes to the resolved topic plus `/compressed`, or to a `compressedDepth` topic as it is."""
     reliability: Literal["auto", "reliable", "best_effort"] = "auto"
     """The subscription's QoS. auto follows the publishers, also when they change."""
     decoder: Literal["auto", "builtin", "cv_bridge"] = "auto"
     """auto uses cv_bridge where it is installed under numpy 1, for the layouts that it gets right."""
+    content: Content = "auto"
+    """What the camera measures. auto goes by the encoding and the topic's name. A named camera does not inherit it."""
     rotation: int = Field(default=0, ge=-270, le=270)
     """Degrees clockwise that make the picture upright: 0, 90, 180 or 270. A named camera does not inherit it."""
 

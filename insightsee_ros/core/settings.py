@@ -159,8 +159,8 @@ class Settings(NodeSettings, CameraSettings, LoadSettings, AnswerSettings, Slot,
         feeds = {DEFAULT_CAMERA: default}
         for name in self.camera_names:
             own = self.cameras.get(name, NamedCamera())
-            topic, given = own.topic or f"{name}/image", own.model_dump(exclude_unset=True)
-            feeds[name] = default.model_copy(update=given | {"topic": topic, "rotation": own.rotation})
+            given = own.model_dump(include={"rotation", "content", *own.model_fields_set})
+            feeds[name] = default.model_copy(update=given | {"topic": own.topic or f"{name}/image"})
         return feeds
 
     def concurrency(self, slots: Iterable[Slot] = ()) -> int:

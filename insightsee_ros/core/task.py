@@ -54,6 +54,11 @@ class Task:
         choices = self.candidates if self.kind is Kind.CHOICE else ()
         return {letter_of.get(choice) or next(spare): choice for choice in choices}
 
+    @property
+    def in_words(self) -> tuple[str, ...]:
+        """Yes and no, or true and false, in the order shown. Offered as A and B, a small model is at chance on them."""
+        return tuple(map(normalise, self.candidates)) if sorted(map(meaning, self.candidates)) == ["no", "yes"] else ()
+
     def rotated(self, steps: int) -> Task:
         return replace(self, candidates=self.candidates[steps:] + self.candidates[:steps])
 

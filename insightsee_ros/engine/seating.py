@@ -31,6 +31,8 @@ def seat(
     templates: Templates,
     transcript: Transcript,
 ) -> Panel:
+    impressions: dict[Role, dict[str, float]] = {}
+
     def equipped(role: Role) -> dict[str, Any]:
         return {
             "role": role,
@@ -41,6 +43,7 @@ def seat(
             "transcript": transcript,
             "temperature": settings.temperature,
             "seed": settings.seed,
+            "impressions": impressions,
         }
 
     reasoners = Reasoner(**equipped("reasoner_a")), Reasoner(**equipped("reasoner_b"))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.settings import OF_ROS, Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.text_file import read_text
 
@@ -50,8 +50,7 @@ def load_settings(config: str | PathLike[str]) -> Settings:
 
 def from_parameters(parameters: Mapping[str, Any]) -> Settings:
     """Leaves out the parameters that every ROS node has."""
-    of_ros = ("use_sim_time", "start_type_description_service", "qos_overrides")
-    return Settings().changed({k: v for k, v in parameters.items() if k.split(".")[0] not in of_ros})
+    return Settings().changed({k: v for k, v in parameters.items() if k.split(".")[0] not in OF_ROS})
 
 
 def _document(text: str) -> dict[str, _Entry]:

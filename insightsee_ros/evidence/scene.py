@@ -6,9 +6,9 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from insightsee_ros.cameras.pictures import decode_picture
+from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.core.decision import Region, View
-from insightsee_ros.core.frame import Frame, Roi
+from insightsee_ros.core.frame import Encoded, Frame, Roi
 from insightsee_ros.evidence.encoding import cropped, jpeg, upright
 from insightsee_ros.models.chat import Shown
 
@@ -43,7 +43,7 @@ class Scene:
     def frames(self) -> list[Frame]:
         if frames := [sight.frame for sight in self._sights if sight.frame]:
             return frames
-        return [Frame(decode_picture(jpeg_of(picture))) for picture in self._sent[max(self._sent)]]
+        return [as_frame(Encoded(jpeg_of(picture))) for picture in self._sent[max(self._sent)]]
 
     def shown(self, max_side: int) -> tuple[Shown, ...]:
         if max_side not in self._sent:

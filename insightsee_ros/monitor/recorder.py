@@ -121,7 +121,7 @@ def _files(asked: dict[str, object], decision: Decision, exchanges: Sequence[Exc
         "decision": asdict(decision),
         "calls": calls,
     }
-    text = json.dumps(record, indent=1, ensure_ascii=False).encode(errors="replace")
+    text = json.dumps(record, indent=1).encode()
     return {"record.json": text} | {name: jpeg_of(picture) for picture, name in names.items()}
 
 

@@ -1,6 +1,6 @@
 """The subscription that keeps a FrameSource supplied."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from rclpy.node import Node
@@ -8,6 +8,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from insightsee_ros.cameras.bridge import choose_decoder
+from insightsee_ros.cameras.content import guess_content
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core.frame import Encoded, Frame, Header, Time
@@ -21,9 +22,9 @@ FOLLOW_SECONDS = 0.25
 def image_topic(node: Node, transport: str, name: str = "image") -> tuple[Any, str]:
     """The camera's message type and resolved topic."""
     topic = node.resolve_topic_name(name)
-    return (
-        (Image, topic) if transport == "raw" else (CompressedImage, topic.removesuffix("/compressed") + "/compressed")
-    )
+    if transport == "raw":
+        return Image, topic
+    return CompressedImage, topic if topic.endswith(("/compressed", "/compressedDepth")) else f"{topic}/compressed"
 
 
 class Camera:
@@ -38,7 +39,8 @@ class Camera:
             raise SettingsError(
                 f"cameras.{name}.topic is {feed.topic!r}, which is no topic name. Correct it."
             ) from error
-        self._decode = choose_decoder(feed.decoder) if self._type is Image else _decode_compressed
+        self._decoder = cache(lambda content: choose_decoder(feed.decoder, content=content))
+        self._decoder(feed.content)  # it refuses one that cannot be had
         clock = node.get_clock()
         self.source = FrameSource(
             self._topic, clock=lambda: clock.now().nanoseconds, explain_silence=self._explain, rotation=feed.rotation
@@ -79,6 +81,13 @@ class Camera:
             Header(Time(header.stamp.sec, header.stamp.nanosec), header.frame_id), partial(self._decode, message)
         )
 
+    def _decode(self, message: Any) -> Frame:
+        label = message.encoding if self._type is Image else message.format
+        content = guess_content(self._topic, label) if self._feed.content == "auto" else self._feed.content
+        if self._type is Image:
+            return self._decoder(content)(message)
+        return as_frame(Encoded(bytes(message.data), format=label, content=content))
+
     def _publishers(self) -> list[Any]:
         found = self._node.get_publishers_info_by_topic(self._topic)
         return [publisher for publisher in found if publisher.topic_type == _TYPES[self._transport]]
@@ -100,10 +109,6 @@ class Camera:
         ]
         cure = f"{self._redirect} one of: {', '.join(others[:8])}" if others else f"{self._redirect} its topic"
         return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
-
-
-def _decode_compressed(message: Any) -> Frame:
-    return as_frame(Encoded(bytes(message.data)))
 
 
 def _is_reliable(publisher: Any) -> bool:

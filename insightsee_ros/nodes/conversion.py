@@ -61,7 +61,7 @@ def question_of(request: Any) -> Question:
     return Question(
         request.question,
         tuple(request.choices),
-        images=tuple(Encoded(bytes(image.data), from_message(image.header)) for image in options.images),
+        images=tuple(Encoded(bytes(image.data), from_message(image.header), image.format) for image in options.images),
         cameras=tuple(options.cameras),
         same_frames_as=options.same_frames_as,
         rois=from_message(options.rois),

@@ -1,17 +1,16 @@
 """Asking a running perception node about a dataset's pictures, as a camera and a robot would."""
 
 import asyncio
-import io
 import time
 import uuid
 from dataclasses import replace
 from typing import Any
 
-from PIL import Image as Picture
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage
 
+from insightsee_ros.cameras.picture_files import as_png
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.core.decision import Decision
 from insightsee_ros.core.frame import Frame, Header, Time
@@ -57,7 +56,7 @@ class ServiceDoor:
             except Failure as failure:
                 return Decision(request_id="", question=question.text, status=failure.status, message=str(failure))
             request = request_of(replace(question, timeout=self._timeout))
-            if len(frames) > 1:
+            if len(frames) > 1 or frames[0].rendering:  # a camera topic could not carry its caption
                 request.options.images = [_png(frame) for frame in frames]
                 return await self._call(request, None)
             request.options.not_before, request.options.max_frame_age = to_message(header.stamp), _ANY_AGE
@@ -111,7 +110,6 @@ async def _until(condition: Any, seconds: float) -> bool:
 
 def _png(frame: Frame) -> Any:
     """Without loss, so that the model gets the very bytes that `insightsee eval` would send."""
-    Picture.fromarray(frame.pixels).save(png := io.BytesIO(), "PNG", compress_level=1)
     image = CompressedImage(header=to_message(frame.header), format="png")
-    image.data.frombytes(png.getvalue())
+    image.data.frombytes(as_png(frame))
     return image

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
+from insightsee_ros.core.frame import Content
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.status import Failure
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 COLUMNS = frozenset({
     "id", "question_id", "image", "images", "question", "choices", "options", "answer", "kind", "context", "roi",
     "rois", "dimension", "category", "group", "capabilities", "difficulty", "parent", "probe", "task_level", "bag",
-    "topic", "time", "start", "end", "every",
+    "topic", "content", "time", "start", "end", "every",
 })  # fmt: skip
 _SHORTEST_TICK = 0.001
 
@@ -58,7 +59,9 @@ class RowReader:
             raise InputError("it has a time but no bag. Give --bag, or add a column bag.")
         if self._default_bag and not path.exists():
             path = self._default_bag if self._default_bag.name == path.name else self._default_bag / named
-        frames = self._bag(path).frames(cells.text("topic"))
+        if (content := cells.text("content").lower() or "auto") not in get_args(Content):
+            raise InputError(f"content is {content!r}. Use one of: {', '.join(get_args(Content))}.")
+        frames = self._bag(path).frames(cells.text("topic"), cast(Content, content))
         recorded = f"{frames[0].topic} has frames from {frames[0].time:.3f} to {frames[-1].time:.3f} s"
 
         def at(frame: BagFrame, **changes: Any) -> Item:
