@@ -105,7 +105,7 @@ class Camera:
             f"{name} (transport: {transport})"
             for name, types in self._node.get_topic_names_and_types()
             for transport, type_name in _TYPES.items()
-            if type_name in types and self._node.count_publishers(name)
+            if type_name in types and self._node.count_publishers(name) and not name.endswith("/annotated/compressed")
         ]
         cure = f"{self._redirect} one of: {', '.join(others[:8])}" if others else f"{self._redirect} its topic"
         return f"Nothing publishes {_TYPES[self._transport]} on it. Start the camera, or {cure}."
