@@ -23,11 +23,15 @@ class Watch:
     def checked(self) -> Task:
         """The task, expecting `until`. Raises a `bad_request` Failure for a watch that cannot be kept as put."""
         question = self.question
-        Task.of(question)
+        task = Task.of(question)
         if question.same_frames_as or (question.pictures and not question.cameras):
             message = "A watch needs a camera. Leave same_frames_as out, and name cameras beside any images."
             raise Failure(Status.BAD_REQUEST, message)
         for name in ("period", "refresh", "confirmations", "max_duration"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise Failure(Status.BAD_REQUEST, f"{name} is {value}, but must be a positive number.")
-        return Task.of(replace(question, expect=self.until), expect_as="until")
+        until = Task.of(replace(question, expect=self.until), expect_as="until")
+        if until.expect and not task.meets_expectation(until.expect):
+            message = f"until is {until.expect!r} and expect is {task.expect!r}, so it could never succeed. Drop one."
+            raise Failure(Status.BAD_REQUEST, message)
+        return until

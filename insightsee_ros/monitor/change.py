@@ -39,29 +39,28 @@ def _thumbnail(frame: Frame) -> Thumbnail:
 
 def _stepped(now: Thumbnail, before: Thumbnail) -> bool:
     step = now - before
-    return _has_patch(step - np.clip(np.median(step, axis=(0, 1)), -_FLICKER, _FLICKER))
+    left = step - np.clip(np.median(step, axis=(0, 1)), -_FLICKER, _FLICKER)
+    return _has_patch(left, noise=left)
 
 
 def _crept(now: Thumbnail, before: Thumbnail) -> bool:
     if not 1 / _DRIFT < (now.mean() + _LEAST_STEP) / (before.mean() + _LEAST_STEP) < _DRIFT:
         return True
-    return _has_patch(np.dstack([_unexplained(now[..., channel], before[..., channel]) for channel in range(3)]))
+    step, light = now - before, np.dstack([_light(now[..., channel], before[..., channel]) for channel in range(3)])
+    # A cell whose pixels are burnt out, all or some, follows the light only in part.
+    return _has_patch(step - np.clip(step, np.minimum(light, 0), np.maximum(light, 0)), noise=step - light)
 
 
-def _unexplained(now: Thumbnail, before: Thumbnail) -> NDArray[Any]:
-    """What is left after the best change of exposure and contrast, and of light from one side."""
+def _light(now: Thumbnail, before: Thumbnail) -> NDArray[Any]:
+    """As much of the difference as a change of exposure and contrast, and of light from one side, explains."""
     y, x = np.mgrid[0 : 1 : now.shape[0] * 1j, 0 : 1 : now.shape[1] * 1j]
     level = before / 255
     terms = np.dstack([np.ones_like(level), level, level**2, x * level, y * level])
     exposed = (np.minimum(now, before) > 2) & (np.maximum(now, before) < 250)
     fitted = exposed if exposed.mean() > 0.1 else np.ones_like(exposed)
-    left = now - np.clip(before + terms @ np.linalg.lstsq(terms[fitted], (now - before)[fitted], rcond=1e-3)[0], 0, 255)
-    left[(before >= 250) & (left > 0)] = 0  # what was burnt out may stay so as the light falls
-    return np.asarray(left)
+    return np.asarray(terms @ np.linalg.lstsq(terms[fitted], (now - before)[fitted], rcond=1e-3)[0])
 
 
-def _has_patch(difference: NDArray[Any]) -> bool:
-    size = np.abs(difference)
-    step = np.clip(_SIGMAS * np.median(size), _LEAST_STEP, _MOST_STEP)
-    changed = size.max(axis=2) > step
+def _has_patch(difference: NDArray[Any], *, noise: NDArray[Any]) -> bool:
+    changed = np.abs(difference).max(axis=2) > np.clip(_SIGMAS * np.median(np.abs(noise)), _LEAST_STEP, _MOST_STEP)
     return bool(changed.sum() >= max(1, _CHANGED_CELLS * changed.size / _CELLS))

@@ -8,6 +8,7 @@ from rclpy.parameter import Parameter
 
 from insightsee_ros.engine.settings_file import PRESETS
 from insightsee_ros.msg import Decision
+from support.lifecycle import transition
 from support.processes import has_ended, insightsee, until
 from support.ros import NodeProcess, launch_commands, result
 from support.server import HANG
@@ -60,16 +61,39 @@ def test_a_bad_parameter_stops_the_start(ros, monkeypatch, arguments, cause):
         assert "Traceback" not in node.log
 
 
-def test_parameters_can_be_read_and_a_change_is_refused_not_ignored(start, robot):
-    start(timeout=7)
+def test_safe_parameters_change_while_it_runs_and_the_rest_are_refused(start, robot, server):
+    start(timeout=7.5)
+    robot.stream()
     getter = robot.node.create_client(GetParameters, "insightsee/get_parameters")
     setter = robot.node.create_client(SetParameters, "insightsee/set_parameters")
     until(lambda: getter.service_is_ready() and setter.service_is_ready())
+
+    def refusal(name, value):
+        change = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        [outcome] = result(setter.call_async(change)).results
+        assert outcome.successful != bool(outcome.reason)
+        return outcome.reason
+
+    assert [refusal(*change) for change in [("strategy", "vote"), ("timeout", 30), ("seed", 5)]] == [""] * 3
+    assert "from 0 to 10" in refusal("max_rounds", 99)
+    assert "Did you mean max_rounds" in refusal("max_round", 1)
+    assert "read-only" in refusal("base_url", "http://localhost:1/v1")
+    assert "Restart" in refusal("agents.decider.base_url", "http://localhost:1/v1")
     assert result(getter.call_async(GetParameters.Request(names=["max_rounds"]))).values[0].integer_value == 2
-    change = SetParameters.Request(parameters=[Parameter("max_rounds", value=1).to_parameter_msg()])
-    [outcome] = result(setter.call_async(change)).results
-    assert not outcome.successful
-    assert "Restart" in outcome.reason
+    assert robot.ask().strategy == "vote"
+    assert all("seed" in call.body for call in server.calls)
+
+
+@pytest.mark.real_model
+def test_a_crashed_embedded_server_is_restarted_and_cleanup_frees_it(start, robot):
+    node = start(base_url="", model="smolvlm-256m", embedded_threads=1)
+    until(lambda: "Ready" in node.log, 280)
+    [crashed] = psutil.Process(node.process.pid).children()
+    crashed.kill()
+    [restarted] = until(lambda: [child for child in psutil.Process(node.process.pid).children() if child != crashed])
+    assert transition(robot, "deactivate")
+    assert transition(robot, "cleanup")
+    assert has_ended(restarted)
 
 
 def test_the_launch_file_stands_for_a_working_command_line(robot, server, cleanup):

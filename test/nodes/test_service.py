@@ -49,11 +49,12 @@ def test_each_failure_has_its_own_status_and_the_node_lives(start, robot, server
     fails(Decision.STATUS_BAD_REQUEST, "empty", "")
     fails(Decision.STATUS_BAD_REQUEST, "timeout is nan", timeout=math.nan)
     fails(Decision.STATUS_BAD_REQUEST, "settle is inf", settle=math.inf)
-    fails(Decision.STATUS_BAD_REQUEST, "adaptive", strategy="adaptive")
+    fails(Decision.STATUS_BAD_REQUEST, "guess", strategy="guess")
     fails(Decision.STATUS_BAD_REQUEST, "not inside the 64x48", rois=[RegionOfInterest(width=65, height=1)])
     fails(Decision.STATUS_BAD_FRAME, "not a picture", images=[CompressedImage()])
-    for name, value in {"cameras": ["left"], "same_frames_as": "r1", "extras": [KeyValue()]}.items():
-        fails(Decision.STATUS_BAD_REQUEST, f"options.{name}", **{name: value})
+    fails(Decision.STATUS_BAD_REQUEST, "no camera 'left'", cameras=["left"])
+    fails(Decision.STATUS_BAD_REQUEST, "same_frames_as is 'r1'", same_frames_as="r1")
+    fails(Decision.STATUS_BAD_REQUEST, "extras has 'zoom'", extras=[KeyValue(key="zoom")])
     server.script = Http(401)
     fails(Decision.STATUS_MODEL_ERROR, "401")
     server.script = HANG

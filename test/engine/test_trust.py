@@ -1,0 +1,88 @@
+"""An Engine with a calibration."""
+
+import pytest
+
+from insightsee_ros import SettingsError, Status
+from insightsee_ros.core.calibration import Calibration, Curve, Fit, Guarantee
+from support.server import HANG, RESET, Say, ScriptedServer, by_speaker
+
+HALVED = Curve(slope=0.5)  # 0.9 becomes 0.75, and 0.8 two thirds
+
+
+def yes(p):
+    return Say("yes", [("yes", {"yes": p, "no": 1 - p})])
+
+
+@pytest.fixture
+def calibration(ask, tmp_path):
+    def make(threshold=None, strategy="direct"):
+        figures = {"max_error": 0.1, "level": 0.9, "share_answered": 0.5, "observed_error": 0.05}
+        guarantee = Guarantee(raw_threshold=threshold, **figures) if threshold else None
+        identity = {"strategy": strategy, "model": "scripted", "config_id": ask("yes", strategy=strategy).config_id}
+        fit = Fit(**identity, rows=99, groups=99, curve=HALVED, guarantee=guarantee)
+        (tmp_path / "fit.json").write_text(Calibration(fits=(fit,)).to_json())
+        return {"calibration": str(tmp_path / "fit.json"), "strategy": strategy}
+
+    return make
+
+
+def test_confidence_and_probabilities_are_calibrated(ask, calibration):
+    decision = ask(yes(0.9), settings=calibration())
+    assert (decision.answer, decision.calibrated, decision.confidence) == ("yes", True, pytest.approx(0.75))
+    assert decision.probabilities == pytest.approx((0.75, 0.25))
+
+
+@pytest.mark.parametrize(
+    ("reply", "least", "status"),
+    [
+        (yes(0.9), 0.0, Status.ANSWERED),
+        (yes(0.8), 0.0, Status.UNSURE),
+        (yes(0.8), 0.1, Status.UNSURE),
+        (yes(0.9), 0.8, Status.UNSURE),
+        ("yes", 0.0, Status.UNSURE),
+    ],
+)
+def test_the_higher_of_the_two_thresholds_holds(ask, calibration, reply, least, status):
+    decision = ask(reply, settings=calibration(0.85), min_confidence=least)
+    assert (decision.status, decision.best_guess) == (status, "yes")
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"model": "another"}, "for the model scripted, not another"),
+        ({"strategy": "vote"}, "for the strategy direct, not vote"),
+        ({"max_image_side": 300}, "other prompts or settings"),
+        ({"calibration": __file__}, "no calibration"),
+        ({"calibration": "missing.json"}, "missing.json"),
+    ],
+)
+def test_a_calibration_for_something_else_stops_the_start(make_engine, calibration, other, cause):
+    with pytest.raises(SettingsError, match=cause):
+        make_engine(**calibration() | other)
+
+
+def test_it_is_refused_for_other_prompts_a_swapped_model_a_requests_options_and_a_change(
+    make_engine, calibration, question, server, tmp_path
+):
+    settings = calibration()
+    (tmp_path / "answer.j2").write_text("{{ question }}")
+    with pytest.raises(SettingsError, match="other prompts"):
+        make_engine(**settings, prompts=str(tmp_path))
+    engine = make_engine(**settings)
+    with pytest.raises(SettingsError, match="not vote"):
+        engine.update(strategy="vote")
+    server.models = ["swapped"]
+    refused = engine.ask(question(strategy="vote")), make_engine(**settings, model="auto").ask(question())
+    assert [decision.status for decision in refused] == [Status.BAD_REQUEST] * 2
+    assert "not swapped" in refused[1].message
+
+
+@pytest.mark.parametrize(("threshold", "status"), [(None, Status.ANSWERED), (0.6, Status.UNSURE)])
+def test_it_does_not_vouch_for_a_fallback_or_an_answer_cut_short(ask, calibration, cleanup, threshold, status):
+    fallback = {"fallback": {"base_url": cleanup(ScriptedServer(yes(0.99))).url}, "max_retries": 0}
+    by_fallback = ask(RESET, settings=calibration(threshold) | fallback)
+    script = by_speaker(reasoner_a=yes(0.99), reasoner_b=yes(0.99), decider=HANG)
+    cut_short = ask(script, strategy="debate", timeout=1.5, settings=calibration(threshold, "debate"))
+    assert (by_fallback.fallback, cut_short.cut_short) == (True, True)
+    assert [(d.status, d.best_guess, d.calibrated) for d in (by_fallback, cut_short)] == [(status, "yes", False)] * 2

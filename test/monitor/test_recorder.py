@@ -1,0 +1,81 @@
+import base64
+import errno
+import json
+from pathlib import Path
+
+import pytest
+
+from insightsee_ros import Roi, SettingsError, Status
+from insightsee_ros.monitor.recorder import Recorder
+from support.processes import insightsee, until
+
+
+@pytest.fixture
+def record(make_engine, tmp_path):
+    """Asks these questions with a recorder of its own, and gives it back finished."""
+
+    def run(*questions, max_mb=10, **settings):
+        engine, recorder = make_engine(strategy="direct", **settings), Recorder(str(tmp_path / "r"), max_mb=max_mb)
+        engine.observe(recorder.observe)
+        decisions = [engine.ask(question) for question in questions]
+        engine.close()
+        recorder.close()
+        return recorder, decisions
+
+    return run
+
+
+def stored(recorder):
+    return [json.loads(file.read_bytes()) for file in sorted(recorder.folder.glob("*/record.json"))]
+
+
+def test_a_record_has_the_debate_and_the_very_bytes_but_no_key(record, question, server, monkeypatch):
+    monkeypatch.setenv("KEY", "secret123")
+    asked = question(strategy="debate", request_id="../a b", rois=[Roi(8, 8, 32, 32)])
+    recorder, [decision] = record(asked, api_key_env="KEY")
+    [folder], [content] = recorder.folder.iterdir(), stored(recorder)
+    assert folder.name.endswith("-___a_b")
+    assert content["decision"] == json.loads(decision.to_json())
+    assert sorted(call["text"] for call in content["calls"]) == sorted(call.text for call in server.calls)
+    sent = server.calls[0].parts[0]["image_url"]["url"].partition(",")[2]
+    assert (folder / content["images"][0]).read_bytes() == base64.b64decode(sent)
+    assert "secret123" not in json.dumps(content)
+
+
+def test_the_oldest_go_first_across_restarts_and_other_files_stay(record, question, tmp_path):
+    (tmp_path / "r" / "0 holiday").mkdir(parents=True)
+    for ids in ("abc", "de"):
+        recorder, _ = record(*(question(request_id=name) for name in ids), max_mb=0.04)
+    assert [content["decision"]["request_id"] for content in stored(recorder)] == list("cde")
+    assert (tmp_path / "r" / "0 holiday").exists()
+
+
+def test_a_full_disk_fails_no_request_and_leaves_no_half_record(record, question, monkeypatch):
+    def full(path, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    recorder, [decision] = record(question())
+    until(lambda: recorder.lost)
+    assert (decision.status, list(recorder.folder.iterdir())) == (Status.ANSWERED, [])
+    assert "No space left" in recorder.fault
+
+
+def test_a_file_is_no_folder_for_records(picture_file):
+    with pytest.raises(SettingsError, match="Give a folder"):
+        Recorder(str(picture_file), max_mb=1)
+
+
+def test_labelled_records_are_a_dataset(record, question, server, tmp_path):
+    recorder, _ = record(
+        question(request_id="a"), question("Größe?", ["5€", "b"], request_id="b"), question(image=None)
+    )
+    (recorder.folder / "labels.csv").write_text("id,answer\na,no\nb,A\n")
+    server.script = lambda call: "no" if "door" in call.text else "A"
+    flags = ["--out", tmp_path / "run", "--base-url", server.url, "--strategy", "direct", "--min-accuracy", 1]
+    done = insightsee("eval", recorder.folder, *flags)
+    assert done.returncode == 0, done.stderr
+    assert [json.loads(row)["answer"] for row in (tmp_path / "run/results.jsonl").open()] in (
+        ["no", "5€"],
+        ["5€", "no"],
+    )

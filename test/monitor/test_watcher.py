@@ -1,0 +1,182 @@
+import time
+
+import numpy as np
+import pytest
+
+from insightsee_ros import Frame, Question, Roi, Status
+from insightsee_ros.core.watch import Watch
+from insightsee_ros.monitor.watcher import Watcher
+from support.cameras import Cameras
+from support.pictures import quadrants
+from support.processes import until
+from support.server import HANG, Http, in_order
+
+OPENED = quadrants()[::-1].copy()
+_A_FEW_POLLS = 0.15
+
+
+class Watching:
+    def __init__(self, engine, cameras, watch):
+        self.engine, self.cameras, self.looks, self.standing = engine, cameras, [], []
+        self.watcher = Watcher(engine, watch, on_look=self.looks.append, on_standing=self.standing.append)
+        engine.start(self.watcher)
+
+    def tick(self, pixels=None, seconds=1):
+        """Time passes, and the camera keeps up."""
+        self.cameras.send(pixels=pixels)
+        self.cameras.now += seconds
+        self.cameras.send(pixels=pixels)
+
+    def next_look(self, pixels=None):
+        before = len(self.looks)
+        self.tick(pixels)
+        until(lambda: len(self.looks) > before)
+
+    def idle(self, pixels=None):
+        self.tick(pixels)
+        time.sleep(_A_FEW_POLLS)
+
+    def said(self):
+        return [decision.answer or str(decision.status) for decision in self.standing]
+
+
+@pytest.fixture
+def watch(make_engine):
+    def start(*, settings=None, options=None, looks=1, **fields):
+        cameras = Cameras()
+        cameras.send()
+        engine = make_engine(sources=cameras.sources, **{"strategy": "direct", "frame_wait": 0.1} | (settings or {}))
+        watching = Watching(engine, cameras, Watch(Question("Is the door open?", **options or {}), **fields))
+        until(lambda: len(watching.looks) >= looks)
+        return watching
+
+    return start
+
+
+def test_it_asks_only_when_the_scene_changes_and_ends_on_its_answer(watch, server):
+    server.script = in_order("no", "yes")
+    watching = watch(until="true")
+    for _ in range(3):
+        watching.idle()
+    assert len(server.calls) == 1
+    watching.next_look(OPENED)
+    ended = watching.watcher.decision.result(10)
+    assert (ended.answer, ended.as_expected, ended.header.stamp.sec) == ("yes", True, 104)
+
+
+def test_an_old_answer_is_asked_again(watch, server):
+    watching = watch(refresh=2)
+    watching.idle()
+    assert len(server.calls) == 1
+    watching.next_look()
+
+
+def test_a_change_outside_the_roi_is_none(watch, server):
+    watching, pixels = watch(options={"rois": [Roi(0, 0, 32, 48)]}), quadrants()
+    pixels[:, 32:] = 0
+    watching.idle(pixels)
+    assert len(server.calls) == 1
+
+
+def test_it_flips_only_on_agreeing_answers_about_frames_of_their_own(watch, server):
+    server.script = in_order("no", "no", "yes", "no", "yes", "yes")
+    watching = watch(confirmations=2)
+    assert watching.said() == []
+    for pixels in (None, OPENED, OPENED, None, None):
+        watching.next_look(pixels)
+    assert watching.said() == ["no", "no", "yes"]
+    assert len({look.header.stamp for look in watching.looks}) == 6
+
+
+def test_an_answer_that_is_contradicted_again_and_again_does_not_stand(watch, server):
+    server.script = in_order("1", "1", "2", "3")
+    watching = watch(confirmations=2, options={"kind": "count"})
+    for pixels in (None, OPENED, OPENED):
+        watching.next_look(pixels)
+    assert watching.said() == ["1", "unsure"]
+
+
+def test_a_failed_look_is_told_resets_the_count_and_is_tried_again(watch, server):
+    server.script = in_order("yes", Http(401), "yes")
+    watching = watch(until="yes", confirmations=2)
+    watching.next_look()
+    watching.next_look()
+    assert not watching.watcher.decision.done()
+    watching.next_look()
+    assert watching.watcher.decision.result(10).answer == "yes"
+    assert watching.said() == ["model_error", "yes"]
+
+
+def test_a_dead_camera_is_told_before_the_next_period_and_its_return_is_asked_about(watch, server):
+    watching = watch(period=5)
+    watching.cameras.now += 3
+    until(lambda: watching.said() == ["yes", "stale_frame"])
+    watching.cameras.now += 3
+    time.sleep(_A_FEW_POLLS)
+    watching.cameras.now += 5
+    watching.cameras.send()
+    until(lambda: watching.said() == ["yes", "stale_frame", "yes"])
+    assert len(server.calls) == 2
+
+
+def test_an_answer_that_comes_after_the_camera_died_does_not_stand(watch, server):
+    released = []
+    server.script = lambda call: until(lambda: released) and "yes"
+    watching = watch(until="yes", looks=0)
+    until(lambda: server.calls)
+    watching.cameras.now += 3
+    until(lambda: watching.said() == ["stale_frame"])
+    released.append(True)
+    time.sleep(0.1 + _A_FEW_POLLS)
+    assert (watching.said(), watching.watcher.decision.done()) == (["stale_frame"], False)
+
+
+def test_a_looping_bag_is_watched_on(watch, server):
+    watching = watch()
+    watching.cameras.now = 10
+    until(lambda: watching.said() == ["yes", "stale_frame"])
+    watching.next_look()
+    assert (watching.standing[-1].answer, watching.standing[-1].header.stamp.sec) in [("yes", 10), ("yes", 11)]
+
+
+def test_a_paused_clock_asks_nothing_and_max_duration_holds_all_the_same(watch, server):
+    server.script = "no"
+    watching = watch(until="yes", period=0.01, refresh=0.01, max_duration=0.5)
+    ended = watching.watcher.decision.result(10)
+    assert (ended.status, ended.answer, len(server.calls)) == (Status.TIMED_OUT, "", 1)
+
+
+def test_it_gives_way_to_a_direct_question_and_then_looks_again(watch, server):
+    server.script = in_order(HANG, "no", "yes")
+    watching = watch(settings={"max_concurrent": 1, "max_queue": 0}, looks=0)
+    until(lambda: server.calls)
+    assert watching.engine.ask(Question("Is it raining?", timeout=20)).answer == "no"
+    assert server.calls[0].hung_up.wait(10)
+    until(lambda: watching.said() == ["yes"])
+
+
+@pytest.mark.parametrize(("end", "status"), [("cancel", Status.CANCELED), ("close", Status.INACTIVE)])
+def test_ending_it_stops_the_model(watch, server, end, status):
+    server.script = HANG
+    watching = watch(looks=0)
+    until(lambda: server.calls)
+    getattr(watching.watcher if end == "cancel" else watching.engine, end)()
+    assert watching.watcher.decision.result(10).status is status
+    assert server.calls[0].hung_up.wait(10)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"until": "open"}, "until is 'open', which no answer can equal"),
+        ({"period": np.nan}, "period is nan"),
+        ({"options": {"image": Frame(OPENED)}}, "needs a camera"),
+        ({"options": {"cameras": ["rear"]}}, "no camera 'rear'"),
+        ({"options": {"rois": [Roi(60, 0, 10, 10)]}}, "not inside"),
+        ({"until": "yes", "options": {"expect": "no"}}, "could never succeed"),
+    ],
+)
+def test_a_watch_that_cannot_be_kept_is_refused(watch, server, fields, cause):
+    ended = watch(looks=0, **fields).watcher.decision.result(10)
+    assert (ended.status, server.calls) == (Status.BAD_REQUEST, [])
+    assert cause in ended.message
