@@ -1,4 +1,4 @@
-"""A debate and its Decision, for a person at a terminal."""
+"""A debate and its Decision, or the doctor's findings, for a person at a terminal."""
 
 from rich.console import Console
 from rich.table import Table
@@ -6,8 +6,11 @@ from rich.text import Text
 
 from insightsee_ros.core.decision import Decision, Turn
 from insightsee_ros.core.status import Status
+from insightsee_ros.models.wire import printable
+from insightsee_ros.nodes.doctor.finding import Finding
 
 _COLOURS = {"describer": "cyan", "reasoner_a": "magenta", "reasoner_b": "yellow", "decider": "green"}
+_GRADES = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": "dim"}
 _LABEL_WIDTH = 12
 
 
@@ -44,6 +47,10 @@ class Display:
             facts = [decision.strategy, decision.model, f"{usage.calls} call{'s' * (usage.calls > 1)}"]
             facts += [f"{usage.seconds:.1f} s"] + ([] if usage.cost is None else [f"cost {usage.cost:.5f}"])
             self.line("by", ", ".join(facts))
+
+    def finding(self, finding: Finding) -> None:
+        text = Text.assemble((printable(finding.check), "bold"), ": ", printable(finding.message))
+        self.line(finding.grade, text, style=_GRADES[finding.grade])
 
 
 def _confidence(value: float | None) -> str:

@@ -10,6 +10,7 @@ from insightsee_ros import __version__
 from insightsee_ros.cli.ask import ask
 from insightsee_ros.cli.calibrate import calibrate
 from insightsee_ros.cli.demo import demo
+from insightsee_ros.cli.doctor import doctor
 from insightsee_ros.cli.evaluate import evaluate
 from insightsee_ros.cli.exits import exit_code
 from insightsee_ros.cli.pull import pull
@@ -30,14 +31,14 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[ask, calibrate, demo, evaluate, pull, report, sample],
+    commands=[ask, calibrate, demo, doctor, evaluate, pull, report, sample],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="insightsee")
 def main() -> None:
     """Ask a picture or a robot's camera a question.
 
-    Exit codes: 0 done; 1 no answer, not the expected one, or a gate failed; 2 bad usage or input;
+    Exit codes: 0 done; 1 no answer, not the expected one, or a gate or check failed; 2 bad usage or input;
     3 a run is incomplete.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C

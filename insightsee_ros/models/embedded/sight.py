@@ -1,7 +1,8 @@
-"""Whether a model that loads can also see."""
+"""Whether a model that loads can also see: a question, and pictures whose answer is known."""
 
 import base64
 import io
+import re
 
 from PIL import Image, ImageDraw
 
@@ -10,13 +11,26 @@ from insightsee_ros.models.client import Client
 from insightsee_ros.models.errors import ModelError
 from insightsee_ros.models.wire import request_body
 
+QUESTION = "What colour is the circle? Answer in one word."
+COLOURS = {"green": (0, 160, 0), "red": (220, 0, 0)}
+
+
+def circle(colour: str) -> bytes:
+    """A PNG file."""
+    picture, png = Image.new("RGB", (256, 256), "white"), io.BytesIO()
+    ImageDraw.Draw(picture).ellipse((40, 40, 216, 216), fill=COLOURS[colour])
+    picture.save(png, "PNG")
+    return png.getvalue()
+
+
+def colour_named(reply: str) -> str:
+    """Empty unless it names exactly one of COLOURS."""
+    named = COLOURS.keys() & re.findall("[a-z]+", reply.lower())
+    return named.pop() if len(named) == 1 else ""
+
 
 async def check_sight(name: str, client: Client) -> None:
-    picture, png = Image.new("RGB", (256, 256), "white"), io.BytesIO()
-    ImageDraw.Draw(picture).ellipse((40, 40, 216, 216), fill=(0, 160, 0))
-    picture.save(png, "PNG")
-    url = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-    prompt = Prompt(images=(Shown(url),), text="What colour is the circle? Answer in one word.", max_tokens=16)
-    reply = await client.chat(request_body(name, prompt))
-    if "green" not in reply.text.lower():
+    url = "data:image/png;base64," + base64.b64encode(circle("green")).decode()
+    reply = await client.chat(request_body(name, Prompt(images=(Shown(url),), text=QUESTION, max_tokens=16)))
+    if colour_named(reply.text) != "green":
         raise ModelError(f"The embedded model {name} does not see: it calls a green circle {reply.text!r}.")

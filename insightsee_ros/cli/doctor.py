@@ -1,0 +1,78 @@
+"""`insightsee doctor`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from insightsee_ros.cli.options import model_flags, settings_from
+
+if TYPE_CHECKING:
+    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.nodes.doctor.finding import Finding
+
+_MOST_WAIT = 3600
+
+
+@click.command()
+@click.option("--image", metavar="TOPIC", help="The default camera's topic, without /compressed. Unset: image.")
+@click.option("--remap", "rules", metavar="FROM:=TO", multiple=True, help="The node's other remappings. Repeatable.")
+@click.option("--namespace", default="/", metavar="NAME", help="The node's namespace.")
+@click.option("--use-sim-time", "sim_time", is_flag=True, help="Follow /clock. Give it if the node does.")
+@click.option("--wait", default=10.0, metavar="S", help="The longest to listen to the cameras. Unset: 10.")
+@click.option("--only", type=click.Choice(["cameras", "models"]), help="Leave the other checks out.")
+@model_flags
+def doctor(
+    image: str | None,
+    rules: tuple[str, ...],
+    only: str | None,
+    namespace: str,
+    sim_time: bool,
+    wait: float,
+    **flags: Any,
+) -> None:
+    """Check the cameras, QoS and clocks, and prove that each model sees. Exits with 1 if a check fails.
+
+    Give it what the node gets; the node need not run. Each model is asked about two drawn pictures, and
+    no camera frame is sent anywhere.
+    """
+    if any(":=" not in rule for rule in rules):
+        raise click.BadParameter("write FROM:=TO, such as wrist/image:=/arm/image_raw.", param_hint="--remap")
+    if not 0 < wait <= _MOST_WAIT:
+        raise click.BadParameter(f"give seconds, above 0 and at most {_MOST_WAIT}.", param_hint="--wait")
+    from insightsee_ros.cli.display import Display
+    from insightsee_ros.nodes.doctor.models import check_models
+
+    remaps = dict(rule.split(":=", 1) for rule in rules) | ({} if image is None else {"image": image})
+    settings, display, grades = _node_settings(**flags), Display(), Counter[str]()
+    ros = {"remaps": remaps, "namespace": namespace, "sim_time": sim_time, "wait": wait}
+    cameras = () if only == "models" else _check_cameras(settings, **ros)
+    for finding in chain(cameras, () if only == "cameras" else check_models(settings)):
+        display.finding(finding)
+        grades[finding.grade] += 1
+    click.echo("\n" + ", ".join(f"{count} {grade}" for grade, count in sorted(grades.items())))
+    raise click.exceptions.Exit(int("failed" in grades))
+
+
+def _node_settings(*, config: str | None, assignments: tuple[str, ...], **flags: Any) -> Settings:
+    """With the node's timeout: the command line's own would wait half an hour for a server that hangs."""
+    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.engine.settings_file import load_settings
+
+    timeout = (load_settings(config) if config else Settings()).timeout
+    return settings_from(config=config, assignments=(f"timeout={timeout}", *assignments), **flags)
+
+
+def _check_cameras(settings: Settings, **ros: Any) -> Iterable[Finding]:
+    from insightsee_ros.nodes.doctor.finding import Finding
+
+    try:
+        from insightsee_ros.nodes.doctor.cameras import check_cameras
+    except ImportError as error:
+        why = f"These need ROS 2 ({error}). Source its setup file or, on x86_64 Linux, install the `ros` extra."
+        return [Finding("skipped", "cameras, QoS and clocks", why)]
+    return check_cameras(settings, **ros)

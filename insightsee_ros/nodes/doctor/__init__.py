@@ -1,0 +1,1 @@
+"""The checks of `insightsee doctor`. Only `cameras` needs ROS."""

@@ -1,0 +1,103 @@
+"""Whether each configured model sees, and whether the prompts and the calibration fit."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from insightsee_ros.agents.templates import Templates
+from insightsee_ros.core.decision import Decision, Role
+from insightsee_ros.core.frame import Encoded
+from insightsee_ros.core.question import Question
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.slot import Slot
+from insightsee_ros.core.status import Failure, SettingsError, Status
+from insightsee_ros.engine.engine import Engine
+from insightsee_ros.engine.seating import config_id, speakers
+from insightsee_ros.engine.trust import Calibrator
+from insightsee_ros.models.embedded.sight import COLOURS, QUESTION, circle, colour_named
+from insightsee_ros.models.errors import excerpt
+from insightsee_ros.models.model import Traits
+from insightsee_ros.nodes.doctor.finding import Finding, Grade
+from insightsee_ros.strategies.catalog import STRATEGIES
+
+_SHAPING_A_LOOK = {"model", "base_url", "api_key_env", "extra_body", "reply_style", "answer_tokens"}
+_KEPT = {"timeout", "max_retries", "embedded_threads", "max_image_side"}
+
+
+def check_models(settings: Settings) -> Iterator[Finding]:
+    """One at a time, so that two embedded models are never in memory together."""
+    names: dict[str, str] = {}
+    for slot, seats in _distinct(settings):
+        try:
+            looks = _looks(slot, settings)
+            name, (grade, message) = looks[0].model, _judged(looks)
+        except (Failure, SettingsError) as error:
+            name, grade, message = "", "failed", str(error)
+        names |= dict.fromkeys(seats, name or slot.model)
+        who = ", ".join(seats).replace(", ".join(get_args(Role)), "every agent")
+        yield Finding(grade, f"model {name or slot.model} ({who})", message)
+    try:
+        templates = Templates(settings.prompts)
+    except SettingsError as error:
+        templates = None
+        yield Finding("failed", "prompts", str(error))
+    if settings.prompts and templates:
+        yield Finding("ok", "prompts", f"{settings.prompts} can be used.")
+    if settings.calibration:
+        grade, message = _calibration(settings, names, templates)
+        yield Finding(grade, "calibration", message)
+
+
+def _distinct(settings: Settings) -> list[tuple[Slot, list[str]]]:
+    slots = {role: settings.slot(role) for role in get_args(Role)} | {"fallback": settings.fallback_slot()}
+    found: dict[str, tuple[Slot, list[str]]] = {}
+    for seat, slot in slots.items():
+        if slot:
+            found.setdefault(slot.model_dump_json(include=_SHAPING_A_LOOK), (slot, []))[1].append(seat)
+    return list(found.values())
+
+
+def _looks(slot: Slot, settings: Settings) -> list[Decision]:
+    """On an Engine of the slot's own, where no fallback, threshold, cap or prompt can stand in the way."""
+    alone = Settings(**slot.model_dump(), **settings.model_dump(include=_KEPT), strategy="direct")
+    looks = []
+    with Engine(alone) as engine:
+        if not slot.base_url:
+            engine.load().result()  # outside the deadline
+        for colour in COLOURS:
+            looks.append(engine.ask(Question(QUESTION, image=Encoded(circle(colour)), kind="text")))
+            if looks[-1].status not in (Status.ANSWERED, Status.UNSURE):
+                break
+    return looks
+
+
+def _judged(looks: list[Decision]) -> tuple[Grade, str]:
+    if looks[-1].status not in (Status.ANSWERED, Status.UNSURE):
+        return "failed", looks[-1].message
+    first, second = COLOURS
+    named = [colour_named(look.answer) for look in looks]
+    if named == [first, second]:
+        seconds = " and ".join(f"{look.usage.seconds:.1f} s" for look in looks)
+        return "ok", f"It sees: it tells a {first} circle from a {second} one, in {seconds}."
+    said = " and then ".join(excerpt(look.answer or "cannot tell", length=60).removesuffix(".") for look in looks)
+    cure = "Check that the model takes pictures, and that the server passes them on; llama.cpp needs its --mmproj file."
+    if named[1] == first:
+        cure = f"It may be answering about the picture before: update the server, or turn its cache off. {cure}"
+    return "failed", f"It does not see: it calls a {first} and then a {second} circle {said}. {cure}"
+
+
+def _calibration(settings: Settings, names: dict[str, str], templates: Templates | None) -> tuple[Grade, str]:
+    """For the node's strategy, and for each watch's own."""
+    models = {role: Traits(names[role], settings.slot(role)) for role in get_args(Role)}
+    strategies = [settings.strategy, *((w.strategy or settings.strategy).lower() for w in settings.watches.values())]
+    uses = [settings.changed({"strategy": strategy}) for strategy in dict.fromkeys(strategies)]
+    try:
+        calibrator = Calibrator(settings.calibration)
+        for use in uses:
+            calibrator.fit(use)
+        if not templates or any(names[role] == "auto" for use in uses for role in STRATEGIES[use.strategy].roles):
+            return "skipped", "Whether it fits depends on the models and prompts. Mend those first."
+        for use in uses:
+            calibrator.trust(use, model=speakers(models, use), config_id=config_id(models, use, templates))
+    except SettingsError as error:
+        return "failed", str(error)
+    return "ok", f"{settings.calibration} is for these models, prompts and settings."

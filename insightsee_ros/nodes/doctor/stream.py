@@ -1,0 +1,134 @@
+"""What one camera delivered while the doctor listened, and what that says about it."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from insightsee_ros.core.frame import SECOND
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.status import Failure
+from insightsee_ros.nodes.doctor.finding import Grade
+
+if TYPE_CHECKING:
+    from insightsee_ros.nodes.camera import Camera
+
+Outcome = tuple[Grade, str]
+
+_SECONDS_FOR_A_RATE = 1.5
+_JITTER = 0.25  # seconds by which a stamp may lead: a simulated clock ticks in steps
+
+
+class _Arrival(NamedTuple):
+    monotonic: float
+    ros_ns: int
+    stamp_ns: int
+    objection: str
+    """What a question would have been told at that moment."""
+
+
+class Stream:
+    """Call `poll` after each callback of the executor."""
+
+    def __init__(self, camera: Camera, settings: Settings) -> None:
+        self._camera, self._source, self._settings = camera, camera.source, settings
+        self._arrivals: list[_Arrival] = []
+        self.topic = camera.source.topic
+
+    def poll(self) -> None:
+        self._camera.follow()
+        source, max_age = self._source, self._settings.max_frame_age
+        if (new := source.newest) and source.received > len(self._arrivals):
+            objection = "" if source.usable(max_age) else str(source.failure(max_age=max_age))
+            self._arrivals.append(_Arrival(new.arrived_monotonic, new.arrived_ns, new.header.stamp.ns, objection))
+
+    @property
+    def is_absent(self) -> bool:
+        return not (self._arrivals or self._camera.offered())
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self._arrivals) and self._span >= _SECONDS_FOR_A_RATE
+
+    def checks(self) -> Iterator[tuple[str, Outcome]]:
+        yield "publisher", self._publisher()
+        if self.is_absent:
+            return
+        yield "QoS", self._qos()
+        yield "frames", self._frames()
+        if self._arrivals:
+            yield "picture", self._picture()
+            yield "stamps", self._stamps()
+
+    @property
+    def _span(self) -> float:
+        return self._arrivals[-1].monotonic - self._arrivals[0].monotonic
+
+    def _complaint(self) -> Outcome:
+        return "failed", str(self._source.failure(max_age=self._settings.max_frame_age))
+
+    def _publisher(self) -> Outcome:
+        if self.is_absent:
+            return self._complaint()
+        if not (count := len(self._camera.offered())):
+            return "failed", f"{self.topic} had one, and it has gone. Check the camera's log, and restart it."
+        if count > 1:
+            return "warning", f"{self.topic} has {count}, and their frames are mixed. Give each camera its own topic."
+        return "ok", f"{self.topic} has one."
+
+    def _qos(self) -> Outcome:
+        ours, theirs = self._camera.reliability, sorted(set(self._camera.offered()))
+        if not theirs:
+            return "skipped", "There is no publisher to compare with."
+        facts = f"The subscription is {ours}, and the camera {' and '.join(theirs)}"
+        if ours == "reliable" and "best effort" in theirs:
+            return "failed", f"{facts}: these do not connect. Set reliability to auto."
+        if ours not in theirs:
+            return "warning", f"{facts}: large frames may be lost. Set reliability to auto."
+        return "ok", f"{facts}."
+
+    def _frames(self) -> Outcome:
+        if not self._arrivals:
+            return self._complaint()
+        max_age, patience, last = self._settings.max_frame_age, self._settings.frame_wait, self._arrivals[-1]
+        gap = max((b.ros_ns - a.ros_ns for a, b in pairwise(self._arrivals) if a.ros_ns), default=0) / SECOND
+        now = self._source.clock()
+        silent = (now - last.ros_ns) / SECOND if now else time.monotonic() - last.monotonic
+        if silent > max(max_age, 2 * gap):
+            return self._complaint()
+        if len(self._arrivals) == 1:
+            return "warning", "Only one came. For a slow camera, raise --wait."
+        rate = f"{(len(self._arrivals) - 1) / self._span:.3g} Hz"
+        if gap <= max_age:
+            return "ok", f"{rate}."
+        facts = f"{rate}, with {gap:.1f} s between two (max_frame_age is {max_age:g} s, frame_wait {patience:g} s)"
+        if gap > max_age + patience:
+            return "failed", f"{facts}: questions end as stale_frame. Speed the camera up, or raise those."
+        return "warning", f"{facts}: questions wait, and a watch says stale_frame in between. Raise max_frame_age."
+
+    def _picture(self) -> Outcome:
+        assert self._source.newest
+        try:
+            frame = self._source.newest.decode(allow_blank=self._settings.allow_blank_frames)
+        except Failure as failure:
+            return "failed", str(failure)
+        return "ok", f"It decodes, to {frame.width}x{frame.height}. {frame.rendering}".strip()
+
+    def _stamps(self) -> Outcome:
+        if not (stamped := [arrival for arrival in self._arrivals if arrival.stamp_ns]):
+            return "warning", "They are zero, so a frame that comes late passes for fresh. Have the driver stamp them."
+        if not (timed := [arrival for arrival in stamped if arrival.ros_ns]):
+            return "skipped", "The clock has not started."
+        lag, typical = statistics.median_low((arrival.ros_ns - arrival.stamp_ns, arrival) for arrival in timed)
+        if (seconds := lag / SECOND) > self._settings.max_frame_age:
+            return "failed", typical.objection
+        if seconds < -_JITTER:
+            return (
+                "failed" if -seconds > self._settings.max_frame_age else "warning",
+                f"They lie {-seconds:.1f} s in the future, so a frame that comes late passes for fresh. "
+                "Synchronise the camera's clock, and give it the node's use_sim_time.",
+            )
+        return "ok", f"Frames arrive {max(0, lag) / 1e6:.0f} ms after their stamp."
