@@ -24,7 +24,7 @@ install(DIRECTORY config/ DESTINATION ${python_dir}/${PROJECT_NAME}/presets)
 install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME perception_node)
 install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME evaluation_node)
 install(PROGRAMS scripts/run_in_venv DESTINATION bin RENAME insightsee)
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
+install(DIRECTORY config examples launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -24,20 +24,21 @@ from support.pictures import quadrants
 from support.processes import ROOT, until
 
 
-def launch_commands(name, **given):
+def launch_commands(name, folder="launch", /, **given):
     """The ROS arguments that a launch file gives each executable. `ros2 launch` itself is in no registry."""
-    launch = ET.parse(ROOT / "launch" / f"{name}.launch.xml").getroot()
+    launch = ET.parse(ROOT / folder / f"{name}.launch.xml").getroot()
     values = {argument.get("name"): argument.get("default") for argument in launch.iter("arg")}
     assert given.keys() <= values.keys()
     values |= {argument: str(value) for argument, value in given.items()}
 
     def resolved(text):
         text = re.sub(r"\$\(var (\w+)\)", lambda match: values[match[1]], text)
+        text = text.replace("$(dirname)", str(ROOT / folder))
         return text.replace("$(find-pkg-share insightsee_ros)", f"{sys.prefix}/share/insightsee_ros")
 
     commands = {}
     for node in launch.iter("node"):
-        arguments = ["-r", f"__node:={node.get('name')}", *map(resolved, node.get("ros_args").split(maxsplit=1))]
+        arguments = ["-r", f"__node:={node.get('name')}", *map(resolved, node.get("ros_args", "").split(maxsplit=1))]
         if node.get("namespace"):
             arguments += ["-r", f"__ns:={resolved(node.get('namespace'))}"]
         for remap in node.iter("remap"):

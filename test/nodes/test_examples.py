@@ -1,0 +1,136 @@
+import runpy
+import subprocess
+import sys
+
+import rclpy
+import yaml
+from lifecycle_msgs.msg import State, Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from py_trees.blackboard import Blackboard
+from py_trees.common import Status
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from insightsee_ros.msg import Decision
+from support.processes import ROOT, until
+from support.ros import NodeProcess, launch_commands, result
+from support.server import HANG, Http
+
+EXAMPLES = ROOT / "examples"
+REFUSED = Http(401, "no")
+
+
+def run(program, robot, *arguments):
+    command = [sys.executable, EXAMPLES / program, *arguments, "--ros-args", "-r", f"__ns:={robot.namespace}"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "Traceback" not in done.stderr
+    return done.returncode, done.stdout.strip(), done.stderr
+
+
+class Door:
+    """The example's tree, on a node that is spun only between ticks: a tick that waited would never end."""
+
+    def __init__(self, namespace, **timing):
+        self._node, self._executor = rclpy.create_node("tree", namespace=namespace), SingleThreadedExecutor()
+        self._executor.add_node(self._node)
+        self.tree = runpy.run_path(EXAMPLES / "behaviour_tree.py")["door_tree"](self._node, **timing)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._node.destroy_node()
+
+    def spin_until(self, condition):
+        until(lambda: self._executor.spin_once(timeout_sec=0) or condition())
+
+    def tick_until(self, condition):
+        self.spin_until(lambda: self.tree.tick_once() or condition())
+
+    def outcome(self):
+        self.tick_until(lambda: self.tree.status is not Status.RUNNING)
+        return self.tree.status, self.tree.tip().name
+
+
+def test_the_programs_print_an_answer_or_say_why_there_is_none(start, robot, server):
+    start()
+    robot.stream()
+    server.script = "B"
+    assert run("client.py", robot, "Which door is open?", "left", "right")[:2] == (0, "right")
+    server.script = "no"
+    assert run("behaviour_tree.py", robot)[:2] == (0, "Ask for the door to be opened")
+    server.script = REFUSED
+    code, printed, complaint = run("client.py", robot, "Is the door open?")
+    assert (code, printed) == (1, "")
+    assert "answered 401" in complaint
+
+
+def test_the_tree_branches_on_each_answer_and_cancels_when_interrupted(start, robot, server, cleanup):
+    start()
+    robot.stream()
+    door = cleanup(Door(robot.namespace))
+    branches = {"yes": "Drive through", "I cannot tell.": "Move closer", "no": "Ask for the door to be opened"}
+    for reply, branch in branches.items():
+        server.script = reply
+        assert door.outcome() == (Status.SUCCESS, branch)
+    server.script = REFUSED
+    assert door.outcome() == (Status.FAILURE, "Is the door open?")
+    assert not Blackboard.exists("door_open")
+
+    def canceled():
+        return sum(decision.status == Decision.STATUS_CANCELED for decision in robot.decisions)
+
+    server.script, server.calls = HANG, []
+    door.tick_until(lambda: server.calls)
+    assert door.tree.status is Status.RUNNING
+    door.tree.stop(Status.INVALID)
+    door.spin_until(lambda: canceled() == 1 and server.calls[0].hung_up.is_set())
+    door.tree.tick_once()
+    door.tree.stop(Status.INVALID)  # before the goal is accepted
+    door.spin_until(lambda: canceled() == 2)
+    server.script = "yes"
+    assert door.outcome() == (Status.SUCCESS, "Drive through")
+
+
+def test_the_tree_fails_when_no_node_replies(robot, cleanup):
+    door = cleanup(Door(robot.namespace, timeout=0.05, grace=0.05))
+    assert door.outcome() == (Status.FAILURE, "Is the door open?")
+    assert "does not reply" in door.tree.tip().feedback_message
+
+
+def test_the_launch_file_with_two_cameras_and_a_watch(robot, server, cleanup):
+    given = {"front": "mast/image_raw", "wrist": "arm/image_raw", "namespace": robot.namespace}
+    arguments = launch_commands("two_cameras", "examples", **given)["perception_node"]
+    cleanup(NodeProcess(*arguments, "-p", f"base_url:={server.url}"))
+    robot.stream(topic=given["front"])
+    robot.stream(topic=given["wrist"])
+    standing, latched = [], QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    robot.node.create_subscription(Decision, "insightsee/watches/door", standing.append, latched)
+    robot.connect()
+    door = until(lambda: next((decision for decision in standing if decision.answer), None))
+    assert (door.answer, [view.camera for view in door.views]) == ("yes", ["front"])
+    both = robot.ask("Is the gripper above the bin?", cameras=["front", "wrist"], strategy="direct")
+    assert (both.answer, [view.camera for view in both.views]) == ("yes", ["front", "wrist"])
+
+
+def test_the_node_follows_the_transitions_of_nav2s_manager(robot, server, cleanup):
+    commands = launch_commands("nav2_lifecycle", "examples", image="front/image_raw", namespace=robot.namespace)
+    manager = dict(rule.split(":=") for rule in commands["lifecycle_manager"] if ":=" in rule)
+    assert (manager["bond_timeout"], manager["autostart"]) == ("0.0", "true")  # Nav2 refuses the integer 0
+    [name] = yaml.safe_load(manager["node_names"])
+    cleanup(NodeProcess(*commands["perception_node"], "-p", f"base_url:={server.url}"))
+    change = robot.node.create_client(ChangeState, f"{manager['__ns']}/{name}/change_state")
+    state = robot.node.create_client(GetState, f"{manager['__ns']}/{name}/get_state")
+    robot.stream(topic="front/image_raw")
+    robot.connect()
+    until(lambda: change.service_is_ready() and state.service_is_ready())
+    for transition, reached, status in [
+        (Transition.TRANSITION_CONFIGURE, State.PRIMARY_STATE_INACTIVE, Decision.STATUS_INACTIVE),
+        (Transition.TRANSITION_ACTIVATE, State.PRIMARY_STATE_ACTIVE, Decision.STATUS_ANSWERED),
+        (Transition.TRANSITION_DEACTIVATE, State.PRIMARY_STATE_INACTIVE, Decision.STATUS_INACTIVE),
+        (Transition.TRANSITION_CLEANUP, State.PRIMARY_STATE_UNCONFIGURED, Decision.STATUS_INACTIVE),
+        (Transition.TRANSITION_UNCONFIGURED_SHUTDOWN, State.PRIMARY_STATE_FINALIZED, Decision.STATUS_INACTIVE),
+    ]:
+        assert result(change.call_async(ChangeState.Request(transition=Transition(id=transition)))).success
+        assert result(state.call_async(GetState.Request())).current_state.id == reached
+        assert robot.ask(strategy="direct").status == status
