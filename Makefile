@@ -30,13 +30,17 @@ bench: setup
 	$(BIN)/python benchmarks/debate_cost.py
 	$(BIN)/python benchmarks/calls_in_sequence.py
 	$(BIN)/python benchmarks/node_overhead.py
+	$(BIN)/python benchmarks/four_cameras.py
+	$(BIN)/python benchmarks/faults.py
+	$(BIN)/python benchmarks/follow_up.py
+	$(BIN)/python benchmarks/watch_calls.py
 	$(BIN)/python benchmarks/eval_throughput.py
 	$(BIN)/python benchmarks/eval_scale.py
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml setup.py CMakeLists.txt package.xml \
-		$(wildcard requirements/* msg/* srv/* action/* cmake/* launch/* config/* scripts/run_in_venv)
+		$(wildcard requirements/* msg/* srv/* action/* cmake/* launch/* config/* examples/*.*ml scripts/run_in_venv)
 	@echo "Installing into .venv and generating the ROS messages. This takes a few minutes, once."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[demo,dev]'

@@ -29,6 +29,7 @@ def running(*arguments, env=None):
     command = [sys.executable, Path(__file__).with_name("stream.py"), *arguments]
     with psutil.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
+            assert process.stdout.readline(), f"{arguments[0]} did not start"
             time.sleep(4)  # start-up and discovery are not measured
             yield process
         finally:
@@ -40,25 +41,26 @@ def frames(process):
     return int(process.stdout.readline())
 
 
-def idle(process, camera):
-    """The share of a core that the process uses, and the share of the frames that it gets."""
+def idle(process, camera, seconds):
+    """The share of a core that the process uses, the share of the frames that it gets, and frames sent a second."""
     before = sum(process.cpu_times()[:2]), frames(process), frames(camera)
-    time.sleep(IDLE_SECONDS)
+    time.sleep(seconds)
     after = sum(process.cpu_times()[:2]), frames(process), frames(camera)
     cpu, received, sent = (late - early for early, late in zip(before, after, strict=True))
-    return cpu / IDLE_SECONDS, received / sent
+    return cpu / seconds, received / sent, sent / seconds
 
 
-def idle_cpu(camera, node_arguments):
+def idle_cpu(camera, node_arguments, topics=("image",), *, pairs=IDLE_PAIRS, seconds=IDLE_SECONDS):
     bare, ours = [], []
-    for _ in range(IDLE_PAIRS):
-        for results, arguments in ((bare, ("subscriber", node_arguments[1])), (ours, node_arguments)):
+    for _ in range(pairs):
+        for results, arguments in ((bare, ("subscriber", node_arguments[1], *topics)), (ours, node_arguments)):
             with running(*arguments, env=os.environ | KEEP_HEAP if results is bare else None) as process:
-                results.append(idle(process, camera))
-    bare_cpu, our_cpu = (statistics.median(cpu for cpu, _ in results) for results in (bare, ours))
-    received = " and ".join(f"{statistics.mean(share for _, share in results):.1%}" for results in (ours, bare))
+                results.append(idle(process, camera, seconds))
+    bare_cpu, our_cpu = (statistics.median(cpu for cpu, _, _ in results) for results in (bare, ours))
+    received = " and ".join(f"{statistics.mean(share for _, share, _ in results):.1%}" for results in (ours, bare))
     figure = f"{our_cpu / bare_cpu:.2f}x ({our_cpu:.1%} and {bare_cpu:.1%} of a core; {received} received)"
-    report("Idle CPU against a bare subscriber", figure, "1.25x, 95% received")
+    rate = statistics.mean(sent for _, _, sent in bare + ours) / len(topics)
+    report(f"Idle CPU against bare subscribers, {len(topics)} x {rate:.1f} Hz", figure, "1.25x, 95% received")
 
 
 def requests(robot, server, node):
@@ -83,7 +85,7 @@ def main():
     with (
         ScriptedServer() as server,
         Robot() as robot,
-        running("camera", robot.namespace) as camera,
+        running("camera", robot.namespace, "1920x1080", "image") as camera,
         tempfile.TemporaryDirectory() as folder,
     ):
         use_small_segments(Path(folder))

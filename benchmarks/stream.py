@@ -1,5 +1,6 @@
-"""The processes of node_overhead.py: `camera`, the bare `subscriber` or `perception`, then a namespace."""
+"""The streaming processes: `camera`, the bare `subscriber` or `perception`, a namespace, and its arguments."""
 
+import itertools
 import signal
 import sys
 import time
@@ -11,26 +12,25 @@ from sensor_msgs.msg import Image
 RATE = 30
 
 
-def camera(node):
-    import common  # noqa: F401
-    import cv2
+def camera(node, size, *topics):
+    """The topics take turns, as cameras that are not synchronised would."""
+    from common import photograph
 
-    from insightsee_ros.cameras.pictures import read_picture
-    from insightsee_ros.cli.demo import sample_picture
     from support.ros import image_message
 
-    image = image_message(cv2.resize(read_picture(sample_picture()).pixels[..., ::-1], (1920, 1080)), "bgr8")
-    publisher, sent = node.create_publisher(Image, "image", 1), counter()
-    while True:
-        time.sleep(-time.monotonic() % (1 / RATE))
+    image = image_message(photograph("coffee.png", tuple(map(int, size.split("x"))))[..., ::-1], "bgr8")
+    publishers, sent = [node.create_publisher(Image, topic, 1) for topic in topics], counter()
+    for publisher in itertools.cycle(publishers):
+        time.sleep(-time.monotonic() % (1 / RATE / len(topics)))
         image.header.stamp = node.get_clock().now().to_msg()
         publisher.publish(image)
         sent()
 
 
-def subscriber(node):
+def subscriber(node, *topics):
     received = counter()
-    node.create_subscription(Image, "image", lambda _: received(), 1)
+    for topic in topics:
+        node.create_subscription(Image, topic, lambda _: received(), 1)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     executor.spin()
@@ -45,6 +45,7 @@ def counter():
         count += 1
 
     signal.signal(signal.SIGUSR1, lambda *_: print(count, flush=True))
+    print("counting", flush=True)
     return add
 
 
@@ -66,4 +67,4 @@ if __name__ == "__main__":
     else:
         rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # lets Fast DDS remove its segments
-        {"camera": camera, "subscriber": subscriber}[role](rclpy.create_node(role, namespace=namespace))
+        {"camera": camera, "subscriber": subscriber}[role](rclpy.create_node(role, namespace=namespace), *rest)
