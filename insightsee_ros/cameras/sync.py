@@ -43,6 +43,10 @@ class Synchroniser:
                 return [captures[int(taken)] for captures, taken in zip(timed, nearest, strict=True)]
         return None
 
+    def release(self) -> None:
+        for seen in self._seen:
+            seen.clear()
+
     def staleness(self) -> Failure | None:
         """Why some camera has no frame that is fresh enough, if that is so."""
         for source in self._sources:

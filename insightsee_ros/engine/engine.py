@@ -21,6 +21,7 @@ from insightsee_ros.core.status import Failure, Status
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.request import Request
 from insightsee_ros.engine.resources import Resources
+from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.models.chat import Prompt, Reply
 
 logger = logging.getLogger(__name__)
@@ -78,18 +79,25 @@ class Engine:
         question: Question,
         *,
         on_turn: TurnListener | None = None,
+        on_scene: Callable[[Scene], None] | None = None,
         refusal: Failure | None = None,
         yields: bool = False,
     ) -> Request:
         """Ask without waiting. The request has a `decision` future, and `cancel()`.
 
         With a `refusal` it ends at once, for a fault that only the caller can see. One that `yields` takes no
-        place in the queue, and gives way to any other.
+        place in the queue, and gives way to any other. `on_scene` gets the full frames, on a worker thread.
         """
         tell = partial(_guarded, on_turn) if on_turn else lambda turn: None
-        request = Request(question, self.resources, self.loop, on_turn=tell, yields=yields)
-        for observer in self._observers:
-            request.decision.add_done_callback(partial(lambda tell, _: _guarded(tell, request), observer))
+        request = Request(
+            question,
+            self.resources,
+            self.loop,
+            on_turn=tell,
+            on_scene=on_scene,
+            on_end=self._tell_observers,
+            yields=yields,
+        )
         if refusal:
             request.fail(refusal)
         else:
@@ -155,6 +163,10 @@ class Engine:
 
     async def _on_own_loop(self, work: Coroutine[Any, Any, Result]) -> Result:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.loop))
+
+    def _tell_observers(self, request: Request) -> None:
+        for observer in self._observers:
+            _guarded(observer, request)
 
     def _begin(self, job: Job) -> None:
         self._open[job] = task = self.loop.create_task(job.run())

@@ -29,7 +29,7 @@ from insightsee_ros.strategies.catalog import STRATEGIES
 
 
 class Request(Job):
-    """It keeps the settings that it began with. Once it has ended, `scene` holds what was judged, if anything."""
+    """It keeps the settings that it began with. Once it has ended, `scene` holds what was shown, if anything."""
 
     def __init__(
         self,
@@ -38,12 +38,15 @@ class Request(Job):
         loop: asyncio.AbstractEventLoop,
         *,
         on_turn: Callable[[Turn], None],
+        on_scene: Callable[[Scene], None] | None,
+        on_end: Callable[["Request"], None],
         yields: bool,
     ) -> None:
         super().__init__(loop)
         self.question, self._resources, self._yields = question, resources, yields
         self.transcript = Transcript(question.request_id or uuid.uuid4().hex, on_turn)
         self.scene: Scene | None = None
+        self._on_scene, self._on_end = on_scene, on_end
         self._settings = resources.settings
         self._stopwatch, self._asked_ns = Stopwatch(), resources.clock()
         self._draft = Decision(request_id=self.transcript.request_id, status=Status.UNKNOWN, question=question.text)
@@ -60,9 +63,12 @@ class Request(Job):
         self._subject = subject_of(question, settings, resources.cameras, resources.memory, asked_ns=self._asked_ns)
         remaining = self._stopwatch.started + settings.timeout - time.monotonic()
         decision = None
-        with resources.queue.place(counted=not self._yields), self._within(remaining):
-            decision = await self._answer()
-        self._finish(decision or self._at_the_deadline())
+        try:
+            with resources.queue.place(counted=not self._yields), self._within(remaining):
+                decision = await self._answer()
+            self._finish(decision or self._at_the_deadline())
+        finally:
+            self._subject.release()
 
     async def _answer(self) -> Decision:
         resources, settings = self._resources, self._settings
@@ -114,6 +120,7 @@ class Request(Job):
             return None
         self._stopwatch.enter(Stage.MODEL)
         self.scene, panel = await asyncio.to_thread(self._prepare, decode, models)
+        del decode  # and with it the camera's message
         views = self.scene.views
         self.transcript.begin(views[0].header)
         self._resources.memory.keep(self._draft.request_id, self.scene)
@@ -124,6 +131,8 @@ class Request(Job):
     def _prepare(self, decode: Decode, models: Models) -> tuple[Scene, Panel]:
         """The work on pixels, which would hold up the loop and every other request's deadline."""
         scene, settings, templates = decode(), self._settings, self._resources.templates
+        if self._on_scene:
+            self._on_scene(scene)
         return scene, seat(
             self._task, scene, models, settings=settings, templates=templates, transcript=self.transcript
         )
@@ -143,6 +152,8 @@ class Request(Job):
         usage = replace(transcript.usage, seconds=time.monotonic() - self._stopwatch.started)
         if usage.calls and not usage.prompt_tokens:
             usage.cost = None  # calls that were cut off may be billed all the same
+        if self.scene:
+            self.scene.release()
         self.decision.set_result(
             replace(
                 decision,
@@ -153,6 +164,7 @@ class Request(Job):
                 usage=usage,
             )
         )
+        self._on_end(self)
 
 
 async def _loaded(lineup: Lineup, patience: float) -> Models:

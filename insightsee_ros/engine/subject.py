@@ -39,6 +39,9 @@ class CameraSubject:
         captures = self.frames.newest()
         return partial(self._scene, captures) if captures else None
 
+    def release(self) -> None:
+        self.frames.release()
+
     def _scene(self, captures: list[Capture]) -> Scene:
         question, sights = self._question, []
         for index, ((name, source), capture) in enumerate(zip(self._cameras.items(), captures, strict=True)):
@@ -58,6 +61,9 @@ class FixedSubject:
 
     def newest(self) -> Decode:
         return self.decode
+
+    def release(self) -> None:
+        """The pictures are the caller's."""
 
 
 Subject = CameraSubject | FixedSubject

@@ -54,8 +54,12 @@ class Scene:
         return self._sent[max_side]
 
     def as_sent(self) -> Scene:
-        """Without the full frames, which are too large to keep."""
+        """A copy without the full frames, which are too large to keep."""
         return Scene([replace(sight, frame=None) for sight in self._sights], sent=dict(self._sent))
+
+    def release(self) -> None:
+        """Let go of the full frames now. A traceback could hold them until Python next collects its garbage."""
+        self._sights = self.as_sent()._sights
 
     @property
     def bytes_sent(self) -> int:

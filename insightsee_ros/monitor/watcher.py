@@ -15,6 +15,7 @@ from insightsee_ros.core.watch import Watch
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.subject import CameraSubject, Decode, not_before_ns, subject_of
+from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.monitor.change import Thumbnail, differs, thumbnails
 from insightsee_ros.monitor.streak import Streak
 
@@ -108,7 +109,13 @@ class Watcher(Job):
         own_frame = self._taken_ns + 1 if self._streak.pending else 0  # the same frame again would confirm nothing
         question = replace(self._question, not_before_ns=max(self._not_before_ns, own_frame))
         self._seen = None
-        request = self._engine.submit(replace(question, request_id=next(self._ids)), on_turn=self._on_turn, yields=True)
+        noted: dict[int, list[Thumbnail]] = {}  # by scene, since a look that gives way sees a second one
+
+        def note(scene: Scene) -> None:
+            noted[scene.taken_ns] = thumbnails(scene.frames())
+
+        question = replace(question, request_id=next(self._ids))
+        request = self._engine.submit(question, on_turn=self._on_turn, on_scene=note, yields=True)
         try:
             look = await asyncio.wrap_future(request.decision)
         finally:
@@ -117,7 +124,7 @@ class Watcher(Job):
             raise Failure(look.status, look.message)
         if look.status not in (Status.ANSWERED, Status.UNSURE) or not request.scene:
             return look
-        judged = await asyncio.to_thread(thumbnails, request.scene.frames())
+        judged = noted[request.scene.taken_ns]
         try:
             await self._subject().wait()  # an answer must not outlive its camera
         except Failure as failure:

@@ -14,6 +14,7 @@ from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core.frame import Encoded, Frame, Header, Time
 from insightsee_ros.core.robot import DEFAULT_CAMERA, NamedCamera
 from insightsee_ros.core.status import SettingsError
+from insightsee_ros.nodes.intake import Intake
 
 _TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
 FOLLOW_SECONDS = 0.25
@@ -30,7 +31,9 @@ def image_topic(node: Node, transport: str, name: str = "image") -> tuple[Any, s
 class Camera:
     """Call `follow` every FOLLOW_SECONDS. Raises SettingsError for a topic or decoder that cannot be used."""
 
-    def __init__(self, node: Node, name: str, feed: NamedCamera) -> None:
+    def __init__(self, node: Node, name: str, feed: NamedCamera, intake: Intake | None = None) -> None:
+        self._subscribe_with = intake.subscribe if intake else node.create_subscription
+        self._unsubscribe = intake.unsubscribe if intake else node.destroy_subscription
         self._node, self._feed, self._transport = node, feed, feed.transport
         self._redirect = "remap `image` to" if name == DEFAULT_CAMERA else f"set cameras.{name}.topic to"
         try:
@@ -67,13 +70,11 @@ class Camera:
             self._node.get_logger().info(f"{self._topic}: now {self.reliability}, to match.")
 
     def close(self) -> None:
-        self._node.destroy_subscription(self._subscription)
+        self._unsubscribe(self._subscription)
 
     def _subscribe(self) -> Any:
         policy = ReliabilityPolicy.RELIABLE if self._reliable else ReliabilityPolicy.BEST_EFFORT
-        return self._node.create_subscription(
-            self._type, self._topic, self._keep, QoSProfile(depth=1, reliability=policy)
-        )
+        return self._subscribe_with(self._type, self._topic, self._keep, QoSProfile(depth=1, reliability=policy))
 
     def _keep(self, message: Any) -> None:
         header = message.header

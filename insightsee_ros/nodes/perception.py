@@ -1,6 +1,7 @@
 """The perception node: its lifecycle, around an Engine and the doors to it."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any
 
 from rclpy.lifecycle import TransitionCallbackReturn
@@ -10,6 +11,7 @@ from insightsee_ros.engine.resources import live_change
 from insightsee_ros.nodes.annotated import Annotated
 from insightsee_ros.nodes.diagnostics import Diagnostics
 from insightsee_ros.nodes.doors import Doors
+from insightsee_ros.nodes.intake import Intake
 from insightsee_ros.nodes.logs import RosLogHandler
 from insightsee_ros.nodes.managed import ManagedNode
 from insightsee_ros.nodes.parameters import on_change, read_settings
@@ -38,15 +40,29 @@ class PerceptionNode(ManagedNode):
         logger.setLevel(logging.INFO)
 
         self._rig: Rig | None = None
+        self._intake = Intake(self)
         self.doors = Doors(self, closed=self._idle("configure"))
         self._watches = DeclaredWatches(self, self._settings, self.doors)
         self._annotated = Annotated(self)
         self._diagnostics = Diagnostics(self, self.doors)
         on_change(self, self._change)
         if self._settings.autostart:
-            self._configure()
+            try:
+                self._configure()
+            except SettingsError:
+                self.stop()
+                raise
             self.trigger_configure()
             self.trigger_activate()
+
+    @property
+    def subscriptions(self) -> Iterator[Any]:
+        """Those that the node's own executor serves."""
+        return self._intake.without(super().subscriptions)
+
+    @property
+    def waitables(self) -> Iterator[Any]:
+        return self._intake.without(super().waitables)
 
     def on_configure(self, state: Any) -> Any:
         try:
@@ -79,13 +95,14 @@ class PerceptionNode(ManagedNode):
     def stop(self) -> None:
         """End open requests and the embedded server. Spin on while `doors.unanswered`, so that callers hear of it."""
         self._release(Failure(Status.INACTIVE, _SHUT_DOWN))
+        self._intake.close()
         self._annotated.close()
         self._watches.flush()
         logger.removeHandler(self._log_handler)
 
     def _configure(self) -> None:
         if not self._rig:
-            self._diagnostics.rig = self._rig = Rig(self, self._settings)
+            self._diagnostics.rig = self._rig = Rig(self, self._settings, self._intake)
             for observer in (self.doors.announce, self._diagnostics.observe, self._annotated.observe):
                 self._rig.engine.observe(observer)
 

@@ -36,6 +36,10 @@ def main() -> None:
         rclpy.shutdown()
         _refuse(str(error))
 
+    # A goal must be acknowledged in milliseconds: neither the Engine's thread nor a sweep over our libraries'
+    # objects may keep the executor waiting.
+    sys.setswitchinterval(0.001)
+    gc.freeze()
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
@@ -50,6 +54,7 @@ def main() -> None:
         node.destroy_node()
         rclpy.shutdown()
     del node, executor
+    gc.unfreeze()
     gc.collect()  # Fast DDS removes its shared memory when the last handle goes
     os._exit(0)  # Python's own exit would wait for any name lookup that still hangs
 

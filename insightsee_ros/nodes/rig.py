@@ -12,6 +12,7 @@ from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.monitor.recorder import Recorder
 from insightsee_ros.nodes.camera import FOLLOW_SECONDS, Camera
+from insightsee_ros.nodes.intake import Intake
 
 logger = logging.getLogger(__name__)
 
@@ -19,11 +20,11 @@ logger = logging.getLogger(__name__)
 class Rig:
     """Raises SettingsError, and then holds nothing."""
 
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(self, node: Node, settings: Settings, intake: Intake) -> None:
         self.cameras: dict[str, Camera] = {}
         with ExitStack() as held:
             for name, feed in settings.feeds().items():
-                self.cameras[name] = Camera(node, name, feed)
+                self.cameras[name] = Camera(node, name, feed, intake)
                 held.callback(self.cameras[name].close)
             steady = Clock(clock_type=ClockType.STEADY_TIME)
             held.callback(node.destroy_timer, node.create_timer(FOLLOW_SECONDS, self._follow, clock=steady))

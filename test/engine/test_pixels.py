@@ -1,6 +1,8 @@
 """Which pixels a request is about."""
 
+import gc
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from insightsee_ros.evidence.scene import Scene, Sight
 from support.cameras import Cameras
 from support.pictures import BLUE, GREEN, RED, assert_quadrants, quadrants
 from support.processes import until
+from support.server import HANG, Http
 
 
 def plain(colour):
@@ -124,3 +127,17 @@ def test_options_that_cannot_be_honoured_are_refused(engine, options, cause):
     decision = engine.ask(Question("Is it open?", **options))
     assert decision.status is Status.BAD_REQUEST
     assert cause in decision.message
+
+
+@pytest.mark.parametrize("reply", ["yes", Http(401), HANG])
+def test_an_ended_request_holds_no_frame_even_before_garbage_is_collected(engine, cameras, server, reply, request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    server.script, pixels = reply, quadrants()
+    held = weakref.ref(pixels)
+    cameras.send(pixels=pixels)
+    del pixels
+    asked = engine.submit(Question("Is it open?", strategy="debate", timeout=0.5))
+    assert asked.decision.result().views
+    cameras.send()
+    until(lambda: held() is None, 5)
