@@ -13,7 +13,7 @@ string expect
 # Names of the cameras to look through. Empty: the default camera.
 string[] cameras
 
-# How the agents reach the answer: debate, direct or vote.
+# How the agents reach the answer: debate, adaptive, direct or vote.
 string strategy
 
 # Seconds for the whole request: queue, frame, retries and model. 0 also means the node's setting.

@@ -15,7 +15,8 @@ uint32 round
 # Who spoke: describer, reasoner_a, reasoner_b or decider.
 string agent
 
-# What the agent did: describe, propose, challenge, referee, decide or answer. More may be added.
+# What the agent did: describe, propose, challenge, referee, decide or answer; in the strategy adaptive also
+# read, pick, test and recheck. More may be added.
 string step
 
 # The agent's words.

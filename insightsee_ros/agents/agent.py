@@ -20,6 +20,8 @@ from insightsee_ros.models.model import Model
 
 Result = TypeVar("Result")
 
+YES_OR_NO = Task("", Kind.YES_NO, ("yes", "no"))
+"""For reading the reply to a question of our own."""
 _ARGUING = ("reasoner_a", "reasoner_b", "decider")
 
 
@@ -50,6 +52,7 @@ class Agent:
         """A reason and the stance that follows from it, with the debate so far in the prompt."""
         slot = self.model.slot
         values["debate"] = [] if step == "propose" else self.transcript.arguments()
+        values["findings"] = self.transcript.findings()
         if self.model.together:
             stance, said = await self._stance(self._prompt(step, slot.reason_tokens + slot.answer_tokens, **values))
         else:

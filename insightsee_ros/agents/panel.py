@@ -1,17 +1,20 @@
 """The four agents of one request."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from insightsee_ros.agents.roles import Decider, Describer, Reasoner
 from insightsee_ros.agents.stance import Stance
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.task import Task, normalise
+from insightsee_ros.evidence import ocr
+from insightsee_ros.evidence.scene import Scene
 
 
 @dataclass(frozen=True)
 class Panel:
     task: Task
+    scene: Scene
     describer: Describer
     reasoners: tuple[Reasoner, Reasoner]
     decider: Decider
@@ -19,6 +22,15 @@ class Panel:
 
     def author(self, stance: Stance) -> Reasoner:
         return next(reasoner for reasoner in self.reasoners if reasoner.role == stance.author)
+
+    async def after_reading(self) -> "Panel":
+        """The same agents, told what is written in the scene, if OCR is installed."""
+        if not ocr.is_installed():
+            return self
+        task = replace(self.task, context=await self.describer.read(self.scene))
+        first, second = (replace(reasoner, task=task) for reasoner in self.reasoners)
+        describer, decider = replace(self.describer, task=task), replace(self.decider, task=task)
+        return replace(self, task=task, describer=describer, reasoners=(first, second), decider=decider)
 
     async def agree(self, first: Stance, second: Stance) -> bool:
         """The same answer or, for free text, two wordings that the referee finds equivalent."""

@@ -1,13 +1,13 @@
 """The paper's agents."""
 
+import asyncio
 from typing import Any
 
-from insightsee_ros.agents.agent import Agent
+from insightsee_ros.agents.agent import YES_OR_NO, Agent
+from insightsee_ros.agents.checks import Checker
 from insightsee_ros.agents.stance import Stance
-from insightsee_ros.core.kind import Kind
-from insightsee_ros.core.task import Task
-
-_SAME = Task("Do the two answers agree?", Kind.YES_NO, ("yes", "no"))
+from insightsee_ros.evidence.ocr import read_writing
+from insightsee_ros.evidence.scene import Scene
 
 
 class Describer(Agent):
@@ -24,8 +24,15 @@ class Describer(Agent):
         self.transcript.add(self.role, "describe", description)
         return description
 
+    async def read(self, scene: Scene) -> str:
+        """The question's context, with whatever OCR finds written in the scene."""
+        regions = await asyncio.to_thread(read_writing, scene)
+        lines = [region.label for region in regions]
+        self.transcript.add(self.role, "read", "\n".join(lines) or "No writing was found.", regions=regions)
+        return self._render("writing", lines=lines) if lines else self.task.context
 
-class Reasoner(Agent):
+
+class Reasoner(Checker):
     """reasoner_a argues from the object, reasoner_b from its context."""
 
     async def propose(self, description: str) -> Stance:
@@ -45,7 +52,7 @@ class Decider(Agent):
     async def referee(self, first: Stance, second: Stance) -> bool:
         """Whether two free-text answers mean the same."""
         prompt = self._prompt("referee", self.model.slot.answer_tokens, first=first, second=second)
-        ruling, _ = await self._stance(prompt, _SAME)
+        ruling, _ = await self._stance(prompt, YES_OR_NO)
         same = ruling.answer == "yes"
         finding = "mean the same" if same else "differ"
         self.transcript.add(self.role, "referee", f'"{first.answer}" and "{second.answer}" {finding}.')

@@ -14,7 +14,7 @@ from insightsee_ros.text_file import read_text
 _BUILT_IN = Path(__file__).with_name("prompts")
 _VARIABLES = {
     *("question", "kind", "choices", "candidates", "context", "role", "together"),
-    *("description", "debate", "own", "rival", "reason", "first", "second"),
+    *("description", "debate", "own", "rival", "reason", "first", "second", "findings", "proposed", "lines"),
 }
 
 

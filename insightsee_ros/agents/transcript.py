@@ -46,6 +46,10 @@ class Transcript:
         argued = (turn for turn in self.counting if turn.step in ("propose", "challenge"))
         return sorted(argued, key=lambda turn: (turn.round, turn.agent))
 
+    def findings(self) -> list[Turn]:
+        """What was checked before any argument."""
+        return sorted((turn for turn in self.counting if turn.step in ("test", "recheck")), key=lambda turn: turn.agent)
+
     def add(
         self, agent: Role, step: Step, text: str, stance: Stance | None = None, regions: Sequence[Region] = ()
     ) -> None:

@@ -21,7 +21,7 @@ _MODEL_FLAGS = (
 )
 _QUESTION_FLAGS = (
     click.option("--choice", "choices", metavar="TEXT", multiple=True, help="A possible answer. Repeatable."),
-    click.option("--strategy", metavar="NAME", help="debate (the default), direct or vote."),
+    click.option("--strategy", metavar="NAME", help="debate (the default), adaptive, direct or vote."),
     timeout_flag,
 )
 

@@ -8,7 +8,7 @@ from insightsee_ros.core.frame import Header, Roi, Time
 from insightsee_ros.core.status import Status
 
 Role = Literal["describer", "reasoner_a", "reasoner_b", "decider"]
-Step = Literal["describe", "propose", "challenge", "referee", "decide", "answer"]
+Step = Literal["describe", "propose", "challenge", "referee", "decide", "answer", "read", "pick", "test", "recheck"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.robot import DEFAULT_CAMERA, DeclaredWatch, Feed, NamedCamera
@@ -14,7 +14,8 @@ from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure
 from insightsee_ros.core.validation import Root, Section, flatten, nest
 
-StrategyName = Literal["debate", "direct", "vote"]
+StrategyName = Literal["debate", "direct", "vote", "adaptive"]
+ADAPTIVE_STEPS = ("ocr", "rotation", "habit", "debate")
 
 _CONCURRENT_ON_A_SERVER = 8
 PATIENT_TIMEOUT = 1800.0
@@ -23,7 +24,17 @@ PATIENT_TIMEOUT = 1800.0
 OF_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 """The parameters that every ROS node has."""
 LIVE = (
-    *("strategy", "max_rounds", "votes", "temperature", "seed", "max_image_side", "min_confidence", "timeout"),
+    *(
+        "strategy",
+        "max_rounds",
+        "votes",
+        "adaptive_steps",
+        "temperature",
+        "seed",
+        "max_image_side",
+        "min_confidence",
+        "timeout",
+    ),
     *("cut_short", "fallback_after", "max_calls_per_hour", "max_tokens_per_hour", "max_cost_per_hour"),
     *("max_skew", "max_frame_age", "frame_wait", "allow_blank_frames"),
 )
@@ -46,6 +57,8 @@ class AnswerSettings(Section):
     """Rounds of challenges after the opening proposals. In a round each reasoner speaks once."""
     votes: int = Field(default=3, ge=2, le=26)
     """The fewest answers that `vote` pools. It takes one for each rotation of the choices if that is more."""
+    adaptive_steps: tuple[str, ...] = ADAPTIVE_STEPS
+    """What `adaptive` may do beyond its first two answers. ocr needs the extra of that name."""
     temperature: float = Field(default=0.0, ge=0, le=2)
     """Above 0, stances are sampled."""
     seed: int | None = Field(default=None, ge=0, le=2**31 - 1)
@@ -56,6 +69,14 @@ class AnswerSettings(Section):
     """When positive, an answer with a lower or an unknown confidence is `unsure`."""
     calibration: str = ""
     """A file from `insightsee calibrate`. It makes `confidence` a probability, and may set a threshold."""
+
+    @field_validator("adaptive_steps")
+    @classmethod
+    def _known_steps(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        steps = {step.lower() for step in given}
+        if unknown := steps - set(ADAPTIVE_STEPS):
+            raise ValueError(f"has {min(unknown)!r}. Use any of {', '.join(ADAPTIVE_STEPS)}.")
+        return tuple(step for step in ADAPTIVE_STEPS if step in steps)
 
 
 class LoadSettings(Section):

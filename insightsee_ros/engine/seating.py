@@ -12,13 +12,14 @@ from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.task import Task
+from insightsee_ros.evidence import ocr
 from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.models.model import Model, Traits
 from insightsee_ros.strategies.catalog import STRATEGIES
 
 Models = Mapping[Role, Model]
 
-SHAPING_SETTINGS = {"strategy", "max_rounds", "votes", "temperature", "max_image_side"}
+SHAPING_SETTINGS = {"strategy", "max_rounds", "votes", "temperature", "max_image_side", "adaptive_steps"}
 SHAPING_SLOT_SETTINGS = {"extra_body", "description_tokens", "reason_tokens", "answer_tokens"}
 
 
@@ -47,12 +48,16 @@ def seat(
         }
 
     reasoners = Reasoner(**equipped("reasoner_a")), Reasoner(**equipped("reasoner_b"))
-    return Panel(task, Describer(**equipped("describer")), reasoners, Decider(**equipped("decider")))
+    return Panel(task, scene, Describer(**equipped("describer")), reasoners, Decider(**equipped("decider")))
 
 
 def speakers(models: Mapping[Role, Traits], settings: Settings) -> str:
     """The names of the models that the strategy asks."""
     return " + ".join(dict.fromkeys(models[role].name for role in STRATEGIES[settings.strategy].roles))
+
+
+def reads_writing(settings: Settings, strategy: str) -> bool:
+    return strategy == "adaptive" and "ocr" in settings.adaptive_steps and ocr.is_installed()
 
 
 def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Templates) -> str:
@@ -70,5 +75,6 @@ def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Temp
         },
         "settings": settings.model_dump(include=SHAPING_SETTINGS),
         "prompts": templates.digests,
+        "ocr": reads_writing(settings, settings.strategy),
     }
     return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]

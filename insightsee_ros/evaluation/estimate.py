@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, get_args
 
+from insightsee_ros.agents.checks import MOST_ORDERS
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.settings import Settings
@@ -75,12 +76,21 @@ def _calls(
     if strategy == "vote":
         ballots = max(settings.votes, len(item.choices))
         return [(role, ballots / 2, slots[role].answer_tokens) for role in ("reasoner_a", "reasoner_b")]
-    calls = []
+    calls: list[tuple[str, float, float]] = []
+    if strategy == "adaptive":
+        choices = len(item.choices) or 1
+        calls += [("reasoner_a", 2 * min(choices, MOST_ORDERS) if most else 1, slots["reasoner_a"].answer_tokens)]
+        calls += [("reasoner_b", choices, slots["reasoner_b"].answer_tokens)]
+        if not most:
+            return calls
     for role in get_args(Role):
         slot, turns = slots[role], 1 + most * settings.max_rounds * role.startswith("reasoner")
         parts = 1 if _traits(slot, most=most).together else 2
         length = 2 * slot.description_tokens if role == "describer" else slot.reason_tokens + slot.answer_tokens
-        calls.append((role, float(turns * parts), length / parts))
+        impression = (
+            parts == 2 and strategy == "debate" and role != "describer" and (item.choices or item.kind is Kind.YES_NO)
+        )
+        calls.append((role, float(turns * parts + bool(impression)), length / parts))
     return calls
 
 

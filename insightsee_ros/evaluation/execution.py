@@ -54,7 +54,7 @@ class Execution:
         conditions: dict[str, Any] = plan.model_dump(include={"reflect", "reflections", "repeats", "sample", "probes"})
         conditions |= {"strategy": sorted(plan.strategies), "temperature": temperature, "seed": seed}
         if self.ask is None:
-            conditions |= engine_conditions(settings, await asyncio.wrap_future(self.engine.load()))
+            conditions |= engine_conditions(settings, await asyncio.wrap_future(self.engine.load()), plan.strategies)
         total = sum(map(len, self.dataset.tasks)) * len(plan.strategies) * plan.repeats
         resume.begin(run, self.dataset, conditions, rows=total)
 

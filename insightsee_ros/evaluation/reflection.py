@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from insightsee_ros.agents.together import together
 from insightsee_ros.core.decision import Decision
 from insightsee_ros.core.status import Status
-from insightsee_ros.strategies.together import together
 
 Channel = Callable[[int, tuple[str, ...]], Awaitable[Decision]]
 """Asks under the seed of that number, shown those earlier answers."""

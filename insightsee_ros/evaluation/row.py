@@ -74,7 +74,9 @@ class Row:
     @classmethod
     def of(cls, item: Item, strategy: str, repeat: int, reflected: Reflected) -> Row:
         decision, usages = reflected.accepted, [decision.usage for decision in reflected.decisions]
-        openings = [turn.answer for turn in decision.turns if (turn.agent, turn.step) == ("reasoner_a", "propose")]
+        openings = [
+            turn.answer for turn in decision.turns if turn.agent == "reasoner_a" and turn.step in ("pick", "propose")
+        ]
         return cls(
             **{name: getattr(item, name) for name in _FROM_THE_ITEM},
             **{name: getattr(decision, name) for name in _FROM_THE_DECISION},

@@ -7,6 +7,7 @@ from itertools import islice
 
 import anyio
 
+from insightsee_ros.agents.together import together
 from insightsee_ros.core.decision import Decision, Usage
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.question import Question
@@ -21,7 +22,6 @@ from insightsee_ros.evaluation.scoring.scorer import Scorer
 from insightsee_ros.evaluation.store import Run
 from insightsee_ros.evaluation.tally import Tally
 from insightsee_ros.evaluation.wording import render
-from insightsee_ros.strategies.together import together
 
 Ask = Callable[[Question], Awaitable[Decision]]
 

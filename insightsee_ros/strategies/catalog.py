@@ -7,6 +7,7 @@ from insightsee_ros.agents.panel import Panel
 from insightsee_ros.agents.stance import Verdict
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.settings import Settings, StrategyName
+from insightsee_ros.strategies.adaptive import adaptive
 from insightsee_ros.strategies.debate import debate
 from insightsee_ros.strategies.direct import direct
 from insightsee_ros.strategies.vote import vote
@@ -20,6 +21,7 @@ class Strategy(NamedTuple):
 
 STRATEGIES: dict[StrategyName, Strategy] = {
     "debate": Strategy(debate, get_args(Role)),
+    "adaptive": Strategy(adaptive, get_args(Role)),
     "direct": Strategy(direct, ("decider",)),
     "vote": Strategy(vote, ("reasoner_a", "reasoner_b")),
 }

@@ -2,8 +2,8 @@
 
 from insightsee_ros.agents.panel import Panel
 from insightsee_ros.agents.stance import Stance, Verdict, pooled
+from insightsee_ros.agents.together import together
 from insightsee_ros.core.settings import Settings
-from insightsee_ros.strategies.together import together
 
 
 async def debate(panel: Panel, settings: Settings) -> Verdict:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from insightsee_ros.agents.agent import Agent
 from insightsee_ros.agents.panel import Panel
 from insightsee_ros.agents.stance import Verdict, pooled
+from insightsee_ros.agents.together import together
 from insightsee_ros.core.settings import Settings
-from insightsee_ros.strategies.together import together
 
 _SAMPLING_TEMPERATURE = 0.7
 

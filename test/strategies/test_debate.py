@@ -157,3 +157,15 @@ def test_each_agent_can_have_its_own_model(debate, server, cleanup):
         "decider": "third",
     }
     assert decision.model == "scripted + second + third"
+
+
+def test_a_small_models_first_impression_counts_as_much_as_its_argument(debate, server):
+    def script(call):
+        if call.speaker not in ("stance", "answer"):
+            return "It seems shut."
+        p = 0.4 if call.speaker == "stance" else 0.96
+        return Say(word := "yes" if p > 0.5 else "no", [(word, {"yes": p, "no": 1 - p})])
+
+    decision = debate(script, settings={"reply_style": "separate"})
+    assert (decision.answer, decision.confidence) == ("yes", pytest.approx(0.8))
+    assert {call.text[-10:] for call in server.calls if call.speaker == "stance"} == {"yes or no.", "no or yes."}

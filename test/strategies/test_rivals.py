@@ -1,4 +1,4 @@
-"""`direct` and `vote`, and what all three strategies must do alike."""
+"""`direct` and `vote`, and what all strategies must do alike."""
 
 import re
 
@@ -14,7 +14,7 @@ def letter_of(choice, call):
     return re.search(rf"(\w)\. {choice}", call.text)[1]
 
 
-@pytest.mark.parametrize("strategy", ["debate", "direct", "vote"])
+@pytest.mark.parametrize("strategy", ["debate", "direct", "vote", "adaptive"])
 @pytest.mark.parametrize(
     ("asked", "reply", "kind", "answer"),
     [

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from insightsee_ros.agents.phrases import find_yes_no
+from insightsee_ros.agents.together import together
 from insightsee_ros.core.decision import Usage
 from insightsee_ros.core.status import Unreadable
 from insightsee_ros.evaluation.scoring.cases import CHECKS, WORKED, Case
 from insightsee_ros.evaluation.wording import render
 from insightsee_ros.models.errors import excerpt
-from insightsee_ros.strategies.together import together
 
 Consult = Callable[[str, int, Usage], Awaitable[str]]
 """Puts a text to a model under a seed, and gives its whole reply; empty if that was cut off."""

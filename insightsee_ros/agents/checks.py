@@ -1,0 +1,98 @@
+"""A reasoner's ways to an answer that need no argument: each is one round of short calls."""
+
+from dataclasses import replace
+
+from insightsee_ros.agents.agent import YES_OR_NO, Agent
+from insightsee_ros.agents.reading import CANNOT_TELL
+from insightsee_ros.agents.stance import Stance, blended, pooled
+from insightsee_ros.agents.together import together
+from insightsee_ros.core.status import Unreadable
+
+MOST_ORDERS = 4
+_HABIT = 0.5  # what a model says with no picture is part habit and part common sense, so half of it is taken off
+_LEAST = 1e-4
+
+
+class Checker(Agent):
+    async def pick(self) -> Stance:
+        stance, said = await self.glance()
+        self.transcript.add(self.role, "pick", said, stance)
+        return stance
+
+    async def test_each(self) -> Stance:
+        """Each choice as a yes/no question of its own. Yes and no themselves are offered the other way round."""
+        if self.task.in_words:
+            stance = await self._try(replace(self, task=self.task.rotated(1)))
+            return self._tested(stance, f"With yes and no the other way round: {stance.answer or 'cannot tell'}.")
+        rulings = dict(zip(self.task.candidates, await together(map(self._ruling, self.task.candidates)), strict=True))
+        approved = [choice for choice, ruling in rulings.items() if ruling.answer == "yes"]
+        stance = Stance(self.role, approved[0] if len(approved) == 1 else CANNOT_TELL)
+        if self._can_weigh(*rulings.values()):
+            odds = {choice: _odds_of_yes(ruling) for choice, ruling in rulings.items()}
+            stance = stance.weighing({choice: each / sum(odds.values()) for choice, each in odds.items()})
+        return self._tested(stance, " ".join(_told(choice, ruling) for choice, ruling in rulings.items()))
+
+    async def test(self, proposed: Stance) -> Stance:
+        """Another's count or free text, where there are no choices to test."""
+        if not proposed.answer:
+            return Stance(self.role, CANNOT_TELL)
+        ruling = await self._ruling(proposed.answer)
+        odds = {proposed.answer: ruling.probabilities["yes"]} if ruling.probabilities else {}
+        stance = Stance(self.role, proposed.answer if ruling.answer == "yes" else CANNOT_TELL, probabilities=odds)
+        return self._tested(stance, _told(proposed.answer, ruling))
+
+    async def recheck(self, first: Stance, *, rotate: bool, blind: bool) -> Stance:
+        """The first answer, less the model's liking for a place in the list and for an answer as such."""
+        count = len(self.task.candidates)
+        orders = min(count, MOST_ORDERS) if rotate and not self.task.in_words else 1
+        seats = [replace(self, task=self.task.rotated(order * count // orders)) for order in range(orders)]
+        unseeing = [replace(seat, images=()) for seat in seats if blind and self._can_weigh(first)]
+        if not (others := await together(map(self._try, seats[1:] + unseeing))):
+            return first
+        seen, unseen = [first, *others[: orders - 1]], others[orders - 1 :]
+        text = f"Over {orders} orders of the choices: {_listed(seen)}." if orders > 1 else ""
+        text += f" With no picture: {_listed(unseen)}." if unseen else ""
+        if self._can_weigh(*seen):
+            views = [blended([stance.probabilities for stance in seen])]
+            views += [blended([s.probabilities for s in unseen])] if unseen and self._can_weigh(*unseen) else []
+            stance = first.weighing(blended(views, [1, -_HABIT][: len(views)]))
+        else:
+            stance = first.weighing(pooled([replace(ballot, probabilities={}) for ballot in seen]))
+        stance = stance if stance.answer == first.answer else replace(stance, reason="")
+        self.transcript.add(self.role, "recheck", text.strip(), stance)
+        return stance
+
+    def _can_weigh(self, *stances: Stance) -> bool:
+        """Above temperature 0 the sampled answers count, not the most probable."""
+        return not self.temperature and all(stance.probabilities for stance in stances)
+
+    def _tested(self, stance: Stance, text: str) -> Stance:
+        self.transcript.add(self.role, "test", text, stance)
+        return stance
+
+    async def _ruling(self, proposed: str) -> Stance:
+        try:
+            prompt = self._prompt("test", self.model.slot.answer_tokens, proposed=proposed)
+            return (await self._stance(prompt, YES_OR_NO))[0]
+        except Unreadable:
+            return Stance(self.role, CANNOT_TELL)
+
+    async def _try(self, seat: Agent) -> Stance:
+        """A check that cannot be read is no evidence. With no picture, a careful model declines to answer."""
+        try:
+            return (await seat.glance())[0]
+        except Unreadable:
+            return Stance(self.role, CANNOT_TELL)
+
+
+def _odds_of_yes(ruling: Stance) -> float:
+    return max(ruling.probabilities["yes"], _LEAST) / max(ruling.probabilities["no"], _LEAST)
+
+
+def _told(proposed: str, ruling: Stance) -> str:
+    sureness = f" ({ruling.confidence:.2f})" if ruling.confidence else ""
+    return f'"{proposed}"? {(ruling.answer or "cannot tell").capitalize()}{sureness}.'
+
+
+def _listed(stances: list[Stance]) -> str:
+    return ", ".join(stance.answer or "cannot tell" for stance in stances)

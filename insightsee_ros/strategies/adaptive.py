@@ -1,0 +1,75 @@
+"""Two cheap answers, got in different ways. Only doubt pays for evidence, and only lasting doubt for a debate."""
+
+import math
+from dataclasses import replace
+
+from insightsee_ros.agents.panel import Panel
+from insightsee_ros.agents.stance import Stance, Verdict, blended, pooled
+from insightsee_ros.agents.together import together
+from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.settings import Settings
+from insightsee_ros.evidence.ocr import is_about_writing
+from insightsee_ros.strategies.debate import debate
+
+_SURE = 0.8  # four to one. Further evidence seldom overturns two answers that agree at such odds.
+
+
+async def adaptive(panel: Panel, settings: Settings) -> Verdict:
+    steps, task = settings.adaptive_steps, panel.task
+    if reads_first := "ocr" in steps and is_about_writing(task.question):
+        panel = await panel.after_reading()
+
+    picker, tester = panel.reasoners
+    if task.candidates:
+        picked, tested = await together([picker.pick(), tester.test_each()])
+    else:
+        tested = await tester.test(picked := await picker.pick())
+    if _settled(picked, tested):
+        return _verdict(picked, tested)
+
+    if task.candidates:
+        picked = await picker.recheck(picked, rotate="rotation" in steps, blind="habit" in steps)
+    elif "ocr" in steps and task.kind is Kind.TEXT and not reads_first:
+        panel = await panel.after_reading()  # an open question may be about writing without saying so
+    if _settled(picked, tested) or "debate" not in steps:
+        return _verdict(picked, tested)
+
+    if found := _blend(picked, tested):
+        impressions = panel.decider.impressions
+        impressions.update({picker.role: picked.probabilities, tester.role: tested.probabilities, "decider": found})
+    return await _tempered(await debate(panel, settings), panel, picked, tested)
+
+
+def _settled(picked: Stance, tested: Stance) -> bool:
+    """Without logprobs, agreement is all that there is to go by."""
+    return bool(picked.answer) and picked.answer == tested.answer and _odds(picked, tested)[picked.answer] >= _SURE
+
+
+def _blend(picked: Stance, tested: Stance) -> dict[str, float]:
+    weighed = picked.probabilities and picked.probabilities.keys() == tested.probabilities.keys()
+    return blended([picked.probabilities, tested.probabilities]) if weighed else {}
+
+
+def _odds(picked: Stance, tested: Stance) -> dict[str, float]:
+    return _blend(picked, tested) or pooled([picked, tested])
+
+
+def _verdict(picked: Stance, tested: Stance) -> Verdict:
+    odds, held = _odds(picked, tested), [stance for stance in (picked, tested) if stance.answer]
+    leader = max(held, key=lambda stance: odds[stance.answer], default=picked)
+    tied = len({stance.answer for stance in held if math.isclose(odds[stance.answer], odds[leader.answer])}) > 1
+    return Verdict(
+        answer=leader.answer,
+        doubt="The reasoners cannot tell from this picture." if tied or not picked.answer else "",
+        rationale=leader.reason,
+        probabilities=odds,
+        consensus=picked.answer == tested.answer,
+        split=picked.answer != tested.answer,
+    )
+
+
+async def _tempered(verdict: Verdict, panel: Panel, picked: Stance, tested: Stance) -> Verdict:
+    """Agents who have argued sound sure. The doubt that came before counts as much in the confidence."""
+    decided = Stance("decider", verdict.answer, probabilities=verdict.probabilities)
+    _, picked, tested = await panel.in_common_words([decided, picked, tested])
+    return replace(verdict, probabilities=pooled([decided, replace(picked, probabilities=_odds(picked, tested))]))
