@@ -1,7 +1,8 @@
 """What all agents share: prompting a model, and insisting once on a reply that can be read."""
 
+import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, get_args
 
 from insightsee_ros.agents.hedges import shows_failure
@@ -9,6 +10,7 @@ from insightsee_ros.agents.odds import odds
 from insightsee_ros.agents.reading import CANNOT_TELL, overrules, read
 from insightsee_ros.agents.stance import Stance, blended
 from insightsee_ros.agents.templates import Templates
+from insightsee_ros.agents.together import together
 from insightsee_ros.agents.transcript import Exchange, Transcript
 from insightsee_ros.core.decision import Role, Step
 from insightsee_ros.core.kind import Kind
@@ -22,7 +24,15 @@ Result = TypeVar("Result")
 
 YES_OR_NO = Task("", Kind.YES_NO, ("yes", "no"))
 """For reading the reply to a question of our own."""
-_ARGUING = ("reasoner_a", "reasoner_b", "decider")
+MOST_ORDERS = 4
+
+
+@dataclass(frozen=True)
+class Impressions:
+    """What a panel made of the picture before any argument: by model or, where a strategy knows better, by role."""
+
+    of: dict[str, dict[str, float]] = field(default_factory=dict)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +45,7 @@ class Agent:
     transcript: Transcript
     temperature: float
     seed: int | None
-    impressions: dict[Role, dict[str, float]]
-    """What each agent of the panel made of the picture alone."""
+    impressions: Impressions
 
     async def answer(self) -> Stance:
         """A stance from one call, with no reason asked for."""
@@ -63,21 +72,47 @@ class Agent:
         return stance
 
     async def _stance_after(self, reason: str, values: dict[str, Any]) -> tuple[Stance, str]:
-        """A small model follows whatever words come before the question, a wrong description too.
+        """A small model favours a place in the list, and follows whatever words come first, a wrong description too.
 
-        So what the agent saw before it read any counts as much as what it makes of them. Each agent has the
-        choices in an order of its own, so that a liking for one place is not taken for agreement.
+        So the stance is read under two orders of the choices, and what the model saw before any words counts as much.
         """
-        place = _ARGUING.index(self.role) % (len(self.task.candidates) or 1)
-        own = replace(self, task=self.task.rotated(place))
-        stance, said = await own._stance(own._prompt("stance", self.model.slot.answer_tokens, reason=reason, **values))
+
+        def asked(seat: Agent) -> Prompt:
+            return seat._prompt("stance", self.model.slot.answer_tokens, reason=reason, **values)
+
+        stance, said = await self._stance(asked(self))
         if overrules(reason, stance.answer, self.task):
             return Stance(self.role, CANNOT_TELL, reason), said
-        if self.task.candidates and stance.probabilities and not self.temperature:
-            if self.role not in self.impressions:
-                self.impressions[self.role] = (await own.glance())[0].probabilities
-            stance = stance.weighing(blended([stance.probabilities, self.impressions[self.role]]))
+        if self.task.candidates and self._can_weigh(stance):
+            [other] = self._orders(2)[1:]
+            argued = blended([stance.probabilities, (await other._evidence(asked(other))).probabilities])
+            stance = stance.weighing(blended([argued, await self._impression()]))
         return replace(stance, reason=reason), said
+
+    async def _impression(self) -> dict[str, float]:
+        impressions = self.impressions
+        async with impressions.lock:
+            if not (known := impressions.of.get(self.role) or impressions.of.get(self.model.name)):
+                views = await together(seat._evidence() for seat in self._orders(MOST_ORDERS))
+                known = impressions.of[self.model.name] = blended([view.probabilities for view in views])
+        return known
+
+    def _orders(self, most: int) -> list["Agent"]:
+        """This agent with the choices rotated, evenly, beginning with their own order."""
+        count = len(self.task.candidates)
+        orders = min(count, most)
+        return [replace(self, task=self.task.rotated(order * count // orders)) for order in range(orders)]
+
+    def _can_weigh(self, *stances: Stance) -> bool:
+        """Above temperature 0 the sampled answers count, not the most probable."""
+        return not self.temperature and all(stance.probabilities for stance in stances)
+
+    async def _evidence(self, prompt: Prompt | None = None, task: Task | None = None) -> Stance:
+        """A further check, by default the plain question. One that cannot be read says nothing, and fails nothing."""
+        try:
+            return (await (self._stance(prompt, task) if prompt else self.glance()))[0]
+        except Unreadable:
+            return Stance(self.role, CANNOT_TELL)
 
     async def _stance(self, prompt: Prompt, task: Task | None = None) -> tuple[Stance, str]:
         """The stance, and the reply that it was read from."""

@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-from insightsee_ros.agents.agent import YES_OR_NO, Agent
+from insightsee_ros.agents.agent import MOST_ORDERS, YES_OR_NO, Agent
 from insightsee_ros.agents.reading import CANNOT_TELL
 from insightsee_ros.agents.stance import Stance, blended, pooled
 from insightsee_ros.agents.together import together
-from insightsee_ros.core.status import Unreadable
 
-MOST_ORDERS = 4
 _HABIT = 0.5  # what a model says with no picture is part habit and part common sense, so half of it is taken off
 _LEAST = 1e-4
 
@@ -22,7 +20,7 @@ class Checker(Agent):
     async def test_each(self) -> Stance:
         """Each choice as a yes/no question of its own. Yes and no themselves are offered the other way round."""
         if self.task.in_words:
-            stance = await self._try(replace(self, task=self.task.rotated(1)))
+            stance = await self._orders(2)[1]._evidence()
             return self._tested(stance, f"With yes and no the other way round: {stance.answer or 'cannot tell'}.")
         rulings = dict(zip(self.task.candidates, await together(map(self._ruling, self.task.candidates)), strict=True))
         approved = [choice for choice, ruling in rulings.items() if ruling.answer == "yes"]
@@ -43,11 +41,10 @@ class Checker(Agent):
 
     async def recheck(self, first: Stance, *, rotate: bool, blind: bool) -> Stance:
         """The first answer, less the model's liking for a place in the list and for an answer as such."""
-        count = len(self.task.candidates)
-        orders = min(count, MOST_ORDERS) if rotate and not self.task.in_words else 1
-        seats = [replace(self, task=self.task.rotated(order * count // orders)) for order in range(orders)]
+        seats = self._orders(MOST_ORDERS if rotate and not self.task.in_words else 1)
+        orders = len(seats)
         unseeing = [replace(seat, images=()) for seat in seats if blind and self._can_weigh(first)]
-        if not (others := await together(map(self._try, seats[1:] + unseeing))):
+        if not (others := await together(seat._evidence() for seat in seats[1:] + unseeing)):
             return first
         seen, unseen = [first, *others[: orders - 1]], others[orders - 1 :]
         text = f"Over {orders} orders of the choices: {_listed(seen)}." if orders > 1 else ""
@@ -62,27 +59,12 @@ class Checker(Agent):
         self.transcript.add(self.role, "recheck", text.strip(), stance)
         return stance
 
-    def _can_weigh(self, *stances: Stance) -> bool:
-        """Above temperature 0 the sampled answers count, not the most probable."""
-        return not self.temperature and all(stance.probabilities for stance in stances)
-
     def _tested(self, stance: Stance, text: str) -> Stance:
         self.transcript.add(self.role, "test", text, stance)
         return stance
 
     async def _ruling(self, proposed: str) -> Stance:
-        try:
-            prompt = self._prompt("test", self.model.slot.answer_tokens, proposed=proposed)
-            return (await self._stance(prompt, YES_OR_NO))[0]
-        except Unreadable:
-            return Stance(self.role, CANNOT_TELL)
-
-    async def _try(self, seat: Agent) -> Stance:
-        """A check that cannot be read is no evidence. With no picture, a careful model declines to answer."""
-        try:
-            return (await seat.glance())[0]
-        except Unreadable:
-            return Stance(self.role, CANNOT_TELL)
+        return await self._evidence(self._prompt("test", self.model.slot.answer_tokens, proposed=proposed), YES_OR_NO)
 
 
 def _odds_of_yes(ruling: Stance) -> float:

@@ -60,6 +60,8 @@ def blended(views: Sequence[dict[str, float]], weights: Sequence[float] = ()) ->
     Together its answers get as much as the views gave theirs, since the rest may have gone to "cannot tell".
     """
     given = [(view, weight) for view, weight in zip(views, weights or [1] * len(views), strict=True) if view]
+    if not given:
+        return {}
     total = sum(weight for _, weight in given if weight > 0)
     mean = {
         answer: math.prod(max(view.get(answer, 0), _LEAST) ** (weight / total) for view, weight in given)

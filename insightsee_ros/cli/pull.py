@@ -34,7 +34,8 @@ def pull_models(settings: Settings) -> dict[str, str]:
     from insightsee_ros.core.settings import Settings
     from insightsee_ros.engine.engine import Engine
 
-    slots = [settings.slot(role) for role in get_args(Role)]
+    slots = [*map(settings.slot, get_args(Role)), settings.judge.over(settings), settings.standby.over(settings)]
+    slots += filter(None, [settings.fallback_slot()])
     pulled = {}
     for model in dict.fromkeys(slot.model for slot in slots if not slot.base_url):
         with Engine(Settings(model=model, embedded_threads=settings.embedded_threads)) as engine:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from insightsee_ros.agents.agent import Impressions
 from insightsee_ros.agents.panel import Panel
 from insightsee_ros.agents.roles import Decider, Describer, Reasoner
 from insightsee_ros.agents.templates import Templates
@@ -32,7 +33,7 @@ def seat(
     templates: Templates,
     transcript: Transcript,
 ) -> Panel:
-    impressions: dict[Role, dict[str, float]] = {}
+    impressions = Impressions()
 
     def equipped(role: Role) -> dict[str, Any]:
         return {

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from insightsee_ros.agents.checks import MOST_ORDERS
+from insightsee_ros.agents.agent import MOST_ORDERS
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.settings import Settings
@@ -87,10 +87,10 @@ def _calls(
         slot, turns = slots[role], 1 + most * settings.max_rounds * role.startswith("reasoner")
         parts = 1 if _traits(slot, most=most).together else 2
         length = 2 * slot.description_tokens if role == "describer" else slot.reason_tokens + slot.answer_tokens
-        impression = (
-            parts == 2 and strategy == "debate" and role != "describer" and (item.choices or item.kind is Kind.YES_NO)
-        )
-        calls.append((role, float(turns * parts + bool(impression)), length / parts))
+        calls.append((role, float(turns * parts), length / parts))
+        if parts == 2 and role != "describer" and (item.choices or item.kind is Kind.YES_NO):
+            impression = min(len(item.choices) or 2, MOST_ORDERS) * (role == "decider" and strategy == "debate")
+            calls.append((role, turns + impression, slot.answer_tokens))
     return calls
 
 

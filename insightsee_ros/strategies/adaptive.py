@@ -35,7 +35,7 @@ async def adaptive(panel: Panel, settings: Settings) -> Verdict:
         return _verdict(picked, tested)
 
     if found := _blend(picked, tested):
-        impressions = panel.decider.impressions
+        impressions = panel.decider.impressions.of
         impressions.update({picker.role: picked.probabilities, tester.role: tested.probabilities, "decider": found})
     return await _tempered(await debate(panel, settings), panel, picked, tested)
 
