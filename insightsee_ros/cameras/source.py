@@ -1,5 +1,6 @@
 """The newest frame of one camera, and whether it is fresh enough to judge."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -46,11 +47,15 @@ class FrameSource:
     def __init__(self, topic: str, *, clock: Clock, explain_silence: Callable[[], str], rotation: int = 0) -> None:
         self.topic, self.clock, self.rotation = topic, clock, rotation
         self.received = 0
+        self.has_publisher = True
+        self._gap = 0.0
+        self._before_a_jump = -math.inf
         self._explain_silence = explain_silence
         self.newest: Capture | None = None
 
     def put(self, header: Header, frame: Callable[[], Frame]) -> None:
-        self.newest = Capture(self.topic, header, frame, self.clock(), time.monotonic())
+        earlier, self.newest = self.newest, Capture(self.topic, header, frame, self.clock(), time.monotonic())
+        self._gap = (self.newest.arrived_ns - earlier.arrived_ns) / SECOND if earlier else 0.0
         self.received += 1
 
     def failure(self, *, max_age: float, not_before_ns: int = 0) -> Failure:
@@ -71,11 +76,16 @@ class FrameSource:
         """Empty for a usable frame. `{silence}` is left to be filled in, since that asks the ROS graph."""
         now, limit = self.clock(), f"(max_frame_age is {max_age:g} s)"
         if now < capture.arrived_ns:
+            self._before_a_jump = max(capture.arrived_monotonic, self._before_a_jump)
+        if capture.arrived_monotonic <= self._before_a_jump:  # also once the clock has come round to it again
             return "time has jumped back since the newest frame, and none has come since. {silence}"
-        # A simulated clock that nobody has started stays at zero, and would keep a frame fresh for ever.
-        silent = (now - capture.arrived_ns) / SECOND if now else time.monotonic() - capture.arrived_monotonic
+        silent = (now - capture.arrived_ns) / SECOND
+        if not (now and self.has_publisher):  # a clock that never began, or died with its camera, ages nothing
+            silent = max(silent, time.monotonic() - capture.arrived_monotonic)
         if silent > max_age:
-            return f"newest frame is {silent:.1f} s old {limit}. {{silence}}"
+            slow = f"The last two came {self._gap:.1f} s apart: for so slow a camera, raise max_frame_age."
+            is_slow = self.has_publisher and silent < 2 * self._gap
+            return f"newest frame is {silent:.1f} s old {limit}. {slow if is_slow else '{silence}'}"
         if (age := (now - capture.taken_ns) / SECOND) > max_age:
             return (
                 f"newest frame arrived {silent:.1f} s ago, but its stamp is {age:.1f} s old {limit}. "

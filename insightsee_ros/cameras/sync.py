@@ -18,8 +18,12 @@ _KEPT = 30
 class Synchroniser:
     """It keeps the frames that come while it waits, since one camera's may arrive later than another's."""
 
-    def __init__(self, sources: Sequence[FrameSource], *, max_age: float, not_before_ns: int, max_skew: float) -> None:
-        self._sources, self._max_age, self._not_before_ns, self._max_skew = sources, max_age, not_before_ns, max_skew
+    def __init__(
+        self, sources: Sequence[FrameSource], *, max_age: float, max_skew: float, not_before_ns: int, settled_ns: int
+    ) -> None:
+        """`settled_ns` was reckoned from the request's time, so it moves with a clock that jumps back."""
+        self._sources, self._max_age, self._max_skew = sources, max_age, max_skew
+        self._stated_ns, self._settled_ns, self._now_ns = not_before_ns, settled_ns, sources[0].clock()
         self._seen: list[list[Capture]] = [[] for _ in sources]
 
     async def wait(self, patience: float) -> None:
@@ -42,6 +46,9 @@ class Synchroniser:
             if max(nearest) - earliest <= self._max_skew * SECOND:
                 return [captures[int(taken)] for captures, taken in zip(timed, nearest, strict=True)]
         return None
+
+    def received(self) -> int:
+        return sum(source.received for source in self._sources)
 
     def release(self) -> None:
         for seen in self._seen:
@@ -67,7 +74,13 @@ class Synchroniser:
             "Synchronise the cameras' clocks or, for slow cameras, raise max_skew.",
         )
 
+    @property
+    def _not_before_ns(self) -> int:
+        return max(self._stated_ns, self._settled_ns)
+
     def _collect(self) -> None:
+        before, self._now_ns = self._now_ns, self._sources[0].clock()
+        self._settled_ns -= max(0, before - self._now_ns)
         for source, seen in zip(self._sources, self._seen, strict=True):
             if not (newest := source.usable(self._max_age, self._not_before_ns)) or len(self._sources) == 1:
                 seen.clear()

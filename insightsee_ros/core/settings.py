@@ -159,6 +159,10 @@ class Settings(NodeSettings, CameraSettings, LoadSettings, AnswerSettings, Slot,
             raise ValueError(f"watches.{name}: {failure}") from None
         if unknown := set(declared.cameras) - {DEFAULT_CAMERA, *self.camera_names}:
             raise ValueError(f"watches.{name}.cameras has {min(unknown)!r}. Add it to camera_names, or correct it.")
+        if len(set(declared.cameras)) < len(declared.cameras):
+            raise ValueError(f"watches.{name}.cameras has a name twice. Remove one.")
+        if len(declared.rois) not in (0, 4 * (len(declared.cameras) or 1)):
+            raise ValueError(f"watches.{name}.rois must have four numbers for each of its cameras.")
         if declared.strategy and declared.strategy.lower() not in get_args(StrategyName):
             raise ValueError(f"watches.{name}.strategy must be one of {', '.join(get_args(StrategyName))}.")
 

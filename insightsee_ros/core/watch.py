@@ -28,7 +28,7 @@ class Watch:
             message = "A watch needs a camera. Leave same_frames_as out, and name cameras beside any images."
             raise Failure(Status.BAD_REQUEST, message)
         for name in ("period", "refresh", "confirmations", "max_duration"):
-            if not 0 <= (value := getattr(self, name)) < math.inf:
+            if not 0 <= (value := getattr(self, name)) < math.inf or (value == 0 and name != "max_duration"):
                 raise Failure(Status.BAD_REQUEST, f"{name} is {value}, but must be a positive number.")
         until = Task.of(replace(question, expect=self.until), expect_as="until")
         if until.expect and not task.meets_expectation(until.expect):

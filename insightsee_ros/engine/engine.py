@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 TurnListener = Callable[[Turn], None]
 
-_CLOSED = "insightsee is shutting down. Ask again when it has been restarted."
+SHUTTING_DOWN = "insightsee is shutting down. Ask again when it has been restarted."
 
 
 class Engine:
@@ -110,7 +110,7 @@ class Engine:
             if not self._closed:
                 self.loop.call_soon_threadsafe(self._begin, job)
                 return
-        job.fail(Failure(Status.INACTIVE, _CLOSED))
+        job.fail(Failure(Status.INACTIVE, SHUTTING_DOWN))
 
     def observe(self, observer: Callable[[Request], None]) -> None:
         """It is given each request that has ended, on any thread, and must not block."""
@@ -178,7 +178,7 @@ class Engine:
         await asyncio.gather(*self._open.values())
 
     async def _shut_down(self) -> None:
-        await self._interrupt(Failure(Status.INACTIVE, _CLOSED))
+        await self._interrupt(Failure(Status.INACTIVE, SHUTTING_DOWN))
         await self.resources.roster.close()
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}  # of `load`, and of an outage
         for task in unfinished:

@@ -15,6 +15,9 @@ class Memory:
     def keep(self, request_id: str, scene: Scene) -> None:
         self._scenes[request_id] = scene.as_sent()
 
+    def forget(self, request_id: str) -> None:
+        self._scenes.pop(request_id, None)
+
     def recall(self, request_id: str) -> Scene:
         if (scene := self._scenes.get(request_id)) is None:
             raise Failure(

@@ -14,6 +14,7 @@ from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.core.decision import Decision, Turn
 from insightsee_ros.core.frame import Time
 from insightsee_ros.core.question import Question
+from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure, SettingsError, Status, Unreadable
 from insightsee_ros.core.task import Task
 from insightsee_ros.engine.job import Job
@@ -24,7 +25,7 @@ from insightsee_ros.engine.stopwatch import Stage, Stopwatch
 from insightsee_ros.engine.subject import CameraSubject, Decode, subject_of
 from insightsee_ros.engine.trust import Trust
 from insightsee_ros.evidence.scene import Scene
-from insightsee_ros.models.errors import ModelError
+from insightsee_ros.models.errors import ModelError, TooSlow
 from insightsee_ros.strategies.catalog import STRATEGIES
 
 
@@ -57,6 +58,8 @@ class Request(Job):
 
     async def _work(self) -> None:
         resources, question = self._resources, self.question
+        if question.request_id != question.same_frames_as:
+            resources.memory.forget(question.request_id)  # if it fails, no follow-up may get an older namesake's frames
         self._task = Task.of(question)
         self._settings = settings = resources.settings_for(question, self._settings)
         self._draft = replace(self._draft, kind=self._task.kind.value, strategy=settings.strategy)
@@ -75,11 +78,16 @@ class Request(Job):
         if not resources.fallback:
             return await self._ask(resources.main)
         if not (fault := resources.outage.fault):
+            patience, usual = _patience(settings), _patience(resources.settings)
             try:
-                return await self._ask(resources.main, patience=min(settings.fallback_after, settings.timeout / 2))
+                decision = await self._ask(resources.main, patience=patience)
             except ModelError as error:
-                resources.outage.begin(error, patience=settings.fallback_after)
+                hurried = isinstance(error, TooSlow) and patience < usual
+                resources.outage.begin(error, patience=usual, doubtful=hurried or not error.passing)
                 fault = str(error)
+            else:
+                resources.outage.end()
+                return decision
         self._draft = replace(self._draft, fallback=True)
         try:
             return await self._ask(resources.fallback)
@@ -167,7 +175,11 @@ class Request(Job):
         self._on_end(self)
 
 
+def _patience(settings: Settings) -> float:
+    return min(settings.fallback_after, settings.timeout / 2)
+
+
 async def _loaded(lineup: Lineup, patience: float) -> Models:
     with anyio.move_on_after(patience):
         return {role: replace(model, patience=patience) for role, model in (await lineup.models()).items()}
-    raise ModelError(f"The model was not ready in {patience:g} s. Check it, or raise fallback_after.")
+    raise TooSlow(f"The model was not ready in {patience:g} s. Check it, or raise fallback_after.")

@@ -28,7 +28,8 @@ class CameraSubject:
         self.frames = Synchroniser(
             list(cameras.values()),
             max_age=settings.max_frame_age,
-            not_before_ns=not_before_ns(question, asked_ns),
+            not_before_ns=question.not_before_ns,
+            settled_ns=_settled_ns(question, asked_ns),
             max_skew=settings.max_skew,
         )
 
@@ -91,12 +92,12 @@ def subject_of(
     return CameraSubject(named, question, settings, asked_ns)
 
 
-def not_before_ns(question: Question, asked_ns: int) -> int:
+def _settled_ns(question: Question, asked_ns: int) -> int:
     if (settle := question.settle) is None:
-        return question.not_before_ns
+        return 0
     if not 0 <= settle <= _MAX_SETTLE:
         raise Failure(Status.BAD_REQUEST, f"settle is {settle}, but must be from 0 to {_MAX_SETTLE} seconds.")
-    return max(question.not_before_ns, asked_ns + round(settle * SECOND))
+    return asked_ns + round(settle * SECOND)
 
 
 def _refuse(question: Question, what: str, *options: str) -> None:

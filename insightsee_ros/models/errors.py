@@ -34,6 +34,11 @@ class ModelError(Failure):
         self.retry_after = retry_after
 
 
+class TooSlow(ModelError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, passing=True)
+
+
 class RequestRefused(ModelError):
     """A 400 or 422, which may be about a field that we can do without."""
 

@@ -15,7 +15,7 @@ from insightsee_ros.models.budget import Budget, Spending
 from insightsee_ros.models.chat import Prompt, Reply, TokenCount
 from insightsee_ros.models.client import Client
 from insightsee_ros.models.dialect import blamed_field, without
-from insightsee_ros.models.errors import ModelError, RequestRefused
+from insightsee_ros.models.errors import ModelError, RequestRefused, TooSlow
 from insightsee_ros.models.retry import with_retries
 from insightsee_ros.models.wire import request_body
 
@@ -57,17 +57,22 @@ class Model(Traits):
     patience: float = math.inf
     """Seconds for one call with its retries."""
 
-    async def complete(self, prompt: Prompt, usage: Usage) -> Reply:
-        """Adds every attempt to `usage`, whether or not it succeeds."""
-        body = request_body(self.name, prompt) | json.loads(self.slot.extra_body or "{}")
+    def body(self, prompt: Prompt) -> dict[str, Any]:
+        body = request_body(self.name, prompt)
+        body.update(json.loads(self.slot.extra_body or "{}"))
         if "max_completion_tokens" in body:
             del body["max_tokens"]
+        return body
+
+    async def complete(self, prompt: Prompt, usage: Usage) -> Reply:
+        """Adds every attempt to `usage`, whether or not it succeeds."""
+        body = self.body(prompt)
         with anyio.move_on_after(self.patience):
             reply = await with_retries(partial(self._attempt, body, prompt, usage), retries=self.retries)
             logger.debug("%s replied %r", self.name, reply.text, extra={"token_count": reply.count})
             self._charge(reply.count, usage)
             return reply
-        raise ModelError(f"{self.name} did not reply in {self.patience:g} s. Check it, or raise fallback_after.")
+        raise TooSlow(f"{self.name} did not reply in {self.patience:g} s. Check it, or raise fallback_after.")
 
     async def _attempt(self, body: dict[str, Any], prompt: Prompt, usage: Usage) -> Reply:
         body = self.client.dialect.adapt(body)

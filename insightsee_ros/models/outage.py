@@ -9,11 +9,11 @@ import anyio
 from insightsee_ros.models.chat import Prompt
 from insightsee_ros.models.errors import ModelError, RequestRefused
 from insightsee_ros.models.model import Model
-from insightsee_ros.models.wire import request_body
 
 logger = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
+_MOST_RELAPSES = 7
 _PROBE = Prompt(text="Say OK.", max_tokens=1)
 
 
@@ -21,21 +21,27 @@ class Outage:
     def __init__(self, models: Callable[[], Awaitable[Iterable[Model]]]) -> None:
         self.fault = ""
         """What the main model failed with. Empty while it is thought to work."""
-        self._models = models
+        self._models, self._relapses = models, 0
         self._probing: asyncio.Task[None] | None = None
 
-    def begin(self, error: ModelError, *, patience: float) -> None:
+    def begin(self, error: ModelError, *, patience: float, doubtful: bool) -> None:
+        """A `doubtful` fault may be one request's own, such as a short timeout, and is checked at once."""
         if isinstance(error, RequestRefused) or self.fault:
-            return  # a refusal may be about that one request
+            return
         self.fault = str(error)
         logger.warning("Using the fallback model until the main one is back. %s", error)
-        self._probing = asyncio.create_task(self._probe_until_back(patience))
+        pause = 0 if doubtful and not self._relapses else _FIRST_PAUSE * 2**self._relapses
+        self._relapses = min(self._relapses + 1, _MOST_RELAPSES)
+        self._probing = asyncio.create_task(self._probe_until_back(pause, patience))
 
-    async def _probe_until_back(self, patience: float) -> None:
-        pause = _FIRST_PAUSE
+    def end(self) -> None:
+        """Only a real answer shows that it is well: a server may pass the probe, and hang on pictures."""
+        self._relapses = 0
+
+    async def _probe_until_back(self, pause: float, patience: float) -> None:
         await anyio.sleep(pause)
         while not await self._answers(patience):
-            await anyio.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
+            await anyio.sleep(pause := min(max(2 * pause, _FIRST_PAUSE), _LONGEST_PAUSE))
         self.fault = ""
         logger.info("The main model is back.")
 
@@ -53,6 +59,6 @@ class Outage:
 
 async def _probe(model: Model) -> None:
     try:
-        await model.client.chat(model.client.dialect.adapt(request_body(model.name, _PROBE)))
+        await model.client.chat(model.client.dialect.adapt(model.body(_PROBE)))
     except RequestRefused:
         return  # it is there, and only dislikes so short a question

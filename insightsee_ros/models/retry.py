@@ -39,4 +39,4 @@ def _give_up(state: tenacity.RetryCallState) -> None:
     note = f"Tried {state.attempt_number} times" if state.attempt_number > 1 else "Tried once"
     if _too_late(state):
         note += f"; waiting {state.upcoming_sleep:.1f} s for another try would pass the deadline"
-    raise ModelError(f"{_fault(state)} ({note}.)")
+    raise ModelError(f"{_fault(state)} ({note}.)", passing=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -14,12 +15,11 @@ from insightsee_ros.core.task import Task
 from insightsee_ros.core.watch import Watch
 from insightsee_ros.engine.engine import Engine
 from insightsee_ros.engine.job import Job
-from insightsee_ros.engine.subject import CameraSubject, Decode, not_before_ns, subject_of
+from insightsee_ros.engine.subject import CameraSubject, Decode, subject_of
 from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.monitor.change import Thumbnail, differs, thumbnails
+from insightsee_ros.monitor.pace import POLL_SECONDS, Pace
 from insightsee_ros.monitor.streak import Streak
-
-_POLL_SECONDS = 0.05  # ROS time can pause and jump, so it is looked at rather than slept on
 
 
 @dataclass
@@ -27,6 +27,7 @@ class _Seen:
     judged: list[Thumbnail]
     previous: list[Thumbnail]
     at_ns: int
+    good_for: float
 
     def is_outdated_by(self, decode: Decode) -> bool:
         previous, self.previous = self.previous, thumbnails(decode().frames())
@@ -53,19 +54,17 @@ class Watcher(Job):
         self._engine, self._watch, self._question = engine, watch, watch.question
         self._on_turn, self._on_look, self._on_standing = on_turn, on_look, on_standing
         self._ids = (f"{name}-{n}" if name else watch.question.request_id for n in itertools.count(1))
-        self._clock, self._streak = engine.resources.clock, Streak(watch.confirmations or 1)
+        self._clock, self._streak = engine.resources.clock, Streak(watch.confirmations)
         self._seen: _Seen | None = None
         self._blind = False
         """Whether the last thing that it said was that a camera is silent."""
-        self._not_before_ns = self._taken_ns = 0
+        self._blackouts = self._unreadable = self._taken_ns = 0
 
     def fail(self, failure: Failure) -> None:
         self.decision.set_result(self._refused(failure))
 
     async def _work(self) -> None:
         watch, until = self._watch, self._watch.checked()
-        self._not_before_ns = not_before_ns(watch.question, self._clock())
-        self._question = replace(watch.question, settle=None, not_before_ns=0)
         self._subject()  # it refuses bad options
         sentry = asyncio.create_task(self._mind_the_cameras())
         try:
@@ -77,64 +76,65 @@ class Watcher(Job):
         raise Failure(Status.TIMED_OUT, f"The answer {waited} {watch.max_duration:g} s (max_duration).")
 
     async def _look_until(self, until: Task) -> Decision:
-        period = self._watch.period or Watch.period
         while True:
-            began_ns = self._clock()
+            pace = Pace(self._clock, self._watch.period, self._subject().frames.received)
             if await self._needs_a_look() and (look := await self._look()):
                 standing = self._report(look)
                 if until.expect and standing and standing.answer and until.meets_expectation(standing.answer):
                     return standing
-            await anyio.lowlevel.checkpoint()
-            while (left := period - (self._clock() - began_ns) / SECOND) > 0 and self._clock() >= began_ns:
-                await anyio.sleep(min(_POLL_SECONDS, max(left, _POLL_SECONDS / 10)))
+            await pace.wait()
 
     async def _needs_a_look(self) -> bool:
-        subject, seen = self._subject(), self._seen
-        if self._blind and subject.frames.staleness():
+        if self._blind and self._subject().frames.staleness():
             return False
-        if not seen or self._streak.pending:
+        if not (seen := self._seen) or self._streak.pending:
             return True
-        if not 0 <= self._clock() - seen.at_ns < (self._watch.refresh or Watch.refresh) * SECOND:
-            return True
+        return not 0 <= self._clock() - seen.at_ns < seen.good_for * SECOND or await self._has_changed(seen)
+
+    async def _has_changed(self, seen: _Seen) -> bool:
+        subject = self._subject()
         try:
             await subject.wait()
             decode = subject.newest()
             return not decode or await asyncio.to_thread(seen.is_outdated_by, decode)
         except Failure:
-            return True  # the look meets the same fault, and reports it
+            return True  # a look meets the same fault, and reports it
 
     async def _look(self) -> Decision | None:
-        if self._clock() < self._taken_ns:
-            self._taken_ns = 0  # time has jumped back
-        own_frame = self._taken_ns + 1 if self._streak.pending else 0  # the same frame again would confirm nothing
-        question = replace(self._question, not_before_ns=max(self._not_before_ns, own_frame))
-        self._seen = None
+        """None for an answer that a camera's silence has outdated."""
+        self._seen, blackouts = None, self._blackouts
+        look, judged = await self._ask()
+        if look.status in (Status.BAD_REQUEST, Status.INACTIVE):
+            raise Failure(look.status, look.message)
+        if look.status not in (Status.ANSWERED, Status.UNSURE) and not look.unreadable:
+            return look
+        self._question = replace(self._question, settle=None, not_before_ns=0)  # they are for the first look
+        # The same scene is likely to draw the same nonsense again, so such looks are spaced out.
+        self._unreadable = min(self._unreadable + 1, 30) if look.unreadable else 0
+        good_for = self._watch.period * (2 ** (self._unreadable - 1) - 1) if look.unreadable else math.inf
+        seen = _Seen(judged, judged, self._clock(), min(good_for, self._watch.refresh))
+        silent = self._blackouts != blackouts or self._subject().frames.staleness()
+        if silent and await self._has_changed(seen):
+            return None
+        self._seen = seen
+        return look
+
+    async def _ask(self) -> tuple[Decision, list[Thumbnail]]:
+        question = replace(self._question, request_id=next(self._ids))
+        if self._streak.pending and self._clock() > self._taken_ns:  # the same frame again would confirm nothing
+            question = replace(question, not_before_ns=self._taken_ns + 1)
         noted: dict[int, list[Thumbnail]] = {}  # by scene, since a look that gives way sees a second one
 
         def note(scene: Scene) -> None:
             noted[scene.taken_ns] = thumbnails(scene.frames())
 
-        question = replace(question, request_id=next(self._ids))
         request = self._engine.submit(question, on_turn=self._on_turn, on_scene=note, yields=True)
         try:
             look = await asyncio.wrap_future(request.decision)
         finally:
             request.interrupt(self._interruption or Failure(Status.CANCELED, "Its watch has ended."))
-        if look.status in (Status.BAD_REQUEST, Status.INACTIVE):
-            raise Failure(look.status, look.message)
-        if look.status not in (Status.ANSWERED, Status.UNSURE) or not request.scene:
-            return look
-        judged = noted[request.scene.taken_ns]
-        try:
-            await self._subject().wait()  # an answer must not outlive its camera
-        except Failure as failure:
-            return None if self._blind else self._refused(failure)
-        self._seen, self._not_before_ns, self._taken_ns = (
-            _Seen(judged, judged, self._clock()),
-            0,
-            request.scene.taken_ns,
-        )
-        return look
+        self._taken_ns = request.scene.taken_ns if request.scene else self._taken_ns
+        return look, noted.get(self._taken_ns, [])
 
     async def _mind_the_cameras(self) -> None:
         """It says at once when one falls silent, in the middle of a look too."""
@@ -143,9 +143,9 @@ class Watcher(Job):
             if settings is not self._engine.settings:
                 settings, frames = self._engine.settings, self._subject().frames
             if not self._blind and (failure := frames.staleness()) and failure.status is Status.STALE_FRAME:
-                self._seen = None
+                self._seen, self._blackouts = None, self._blackouts + 1
                 self._report(self._refused(failure))
-            await anyio.sleep(_POLL_SECONDS)
+            await anyio.sleep(POLL_SECONDS)
 
     def _report(self, look: Decision) -> Decision | None:
         self._blind = look.status in (Status.NO_FRAME, Status.STALE_FRAME)
@@ -161,6 +161,6 @@ class Watcher(Job):
     def _subject(self) -> CameraSubject:
         resources, question = self._engine.resources, self._question
         settings = resources.settings_for(question, resources.settings)
-        subject = subject_of(question, settings, resources.cameras, resources.memory, asked_ns=0)
+        subject = subject_of(question, settings, resources.cameras, resources.memory, asked_ns=self._clock())
         assert isinstance(subject, CameraSubject)
         return subject

@@ -62,8 +62,9 @@ class Camera:
 
     def follow(self) -> None:
         """Reliable gets nothing from a best-effort camera, and best effort loses a reliable one's large frames."""
-        publishers = self._publishers() if self._feed.reliability == "auto" else []
-        if publishers and (reliable := all(map(_is_reliable, publishers))) != self._reliable:
+        self.source.has_publisher = bool(publishers := self._publishers())
+        reliable = all(map(_is_reliable, publishers))
+        if self._feed.reliability == "auto" and publishers and reliable != self._reliable:
             self.close()
             self._reliable = reliable
             self._subscription = self._subscribe()

@@ -7,6 +7,7 @@ from typing import Any
 from rclpy.lifecycle import TransitionCallbackReturn
 
 from insightsee_ros.core.status import Failure, SettingsError, Status
+from insightsee_ros.engine.engine import SHUTTING_DOWN
 from insightsee_ros.engine.resources import live_change
 from insightsee_ros.nodes.annotated import Annotated
 from insightsee_ros.nodes.diagnostics import Diagnostics
@@ -21,7 +22,6 @@ from insightsee_ros.nodes.watches import DeclaredWatches
 logger = logging.getLogger("insightsee_ros")
 
 _SUCCESS = TransitionCallbackReturn.SUCCESS
-_SHUT_DOWN = "insightsee is shutting down. Ask again when it has been restarted."
 
 
 class PerceptionNode(ManagedNode):
@@ -90,11 +90,11 @@ class PerceptionNode(ManagedNode):
         return self._release(self._idle("configure"))
 
     def on_shutdown(self, state: Any) -> Any:
-        return self._release(Failure(Status.INACTIVE, _SHUT_DOWN))
+        return self._release(Failure(Status.INACTIVE, SHUTTING_DOWN))
 
     def stop(self) -> None:
         """End open requests and the embedded server. Spin on while `doors.unanswered`, so that callers hear of it."""
-        self._release(Failure(Status.INACTIVE, _SHUT_DOWN))
+        self._release(Failure(Status.INACTIVE, SHUTTING_DOWN))
         self._intake.close()
         self._annotated.close()
         self._watches.flush()

@@ -134,3 +134,33 @@ def test_a_request_whose_frame_went_stale_in_the_queue_holds_up_no_other(camera,
     assert engine.ask(question(timeout=20)).answer == "yes"
     camera.send(110)
     assert second.decision.result().header.stamp == Time(110)
+
+
+def test_a_frame_from_before_a_jump_does_not_become_fresh_again(camera, submit):
+    camera.send(100)
+    for camera.now in (50, 101):
+        assert "jumped back" in submit().result().message
+
+
+def test_settle_holds_across_a_jump_back(camera, submit):
+    decision = submit({"frame_wait": 30}, settle=3)
+    for camera.now in (100, 10, 12, 13):
+        time.sleep(0.1)
+        camera.send(camera.now)
+        time.sleep(0.1)
+    assert decision.result().header.stamp == Time(13)
+
+
+def test_a_slow_camera_is_named_as_such(camera, submit):
+    for camera.now in (100, 105):
+        camera.send(camera.now)
+    camera.now = 108
+    assert "5.0 s apart: for so slow a camera, raise max_frame_age" in submit().result().message
+
+
+def test_a_frame_ages_when_its_publisher_has_gone_with_the_clock(camera, submit):
+    camera.send(100)
+    time.sleep(0.1)
+    assert submit(max_frame_age=0.05).result().status is Status.ANSWERED
+    camera.source.has_publisher = False
+    assert submit(max_frame_age=0.05).result().status is Status.STALE_FRAME

@@ -142,3 +142,12 @@ def test_a_bad_change_changes_nothing(make_engine, values, cause):
     with pytest.raises(SettingsError, match=cause):
         engine.update(max_rounds=1, **values)
     assert engine.settings is before
+
+
+def test_one_hurried_request_does_not_keep_the_others_on_the_fallback(with_fallback, question, server):
+    server.script = in_order(HANG, "yes")
+    engine = with_fallback(extra_body='{"route": "eu"}')
+    assert engine.ask(question(timeout=1)).fallback
+    until(lambda: not engine.resources.outage.fault)
+    assert server.calls[1].body["route"] == "eu"
+    assert not engine.ask(question()).fallback

@@ -141,3 +141,11 @@ def test_an_ended_request_holds_no_frame_even_before_garbage_is_collected(engine
     assert asked.decision.result().views
     cameras.send()
     until(lambda: held() is None, 5)
+
+
+def test_a_follow_up_never_gets_the_frames_of_an_older_request_of_that_name(engine, cameras):
+    cameras.send()
+    engine.ask(Question("Is it open?", request_id="dock"))
+    cameras.now += 300
+    assert engine.ask(Question("Is it open?", request_id="dock")).status is Status.STALE_FRAME
+    assert engine.ask(Question("Is it locked?", same_frames_as="dock")).status is Status.BAD_REQUEST

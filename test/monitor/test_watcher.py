@@ -180,3 +180,36 @@ def test_a_watch_that_cannot_be_kept_is_refused(watch, server, fields, cause):
     ended = watch(looks=0, **fields).watcher.decision.result(10)
     assert (ended.status, server.calls) == (Status.BAD_REQUEST, [])
     assert cause in ended.message
+
+
+@pytest.mark.parametrize(("afterwards", "calls"), [(None, 1), (OPENED, 2)])
+def test_an_answer_from_before_an_outage_stands_only_if_the_scene_is_still_that(watch, server, afterwards, calls):
+    released = []
+    server.script = lambda call: until(lambda: released) and ("yes" if len(server.calls) == 1 else "no")
+    watching = watch(looks=0)
+    until(lambda: server.calls)
+    watching.cameras.now += 30
+    until(lambda: watching.said() == ["stale_frame"])
+    watching.cameras.send(pixels=afterwards)
+    released.append(True)
+    until(lambda: len(watching.standing) == 2)
+    assert (watching.said()[1], len(server.calls)) == ("yes" if calls == 1 else "no", calls)
+
+
+def test_frames_that_come_while_the_clock_stands_still_are_watched(watch, server):
+    server.script = in_order("no", "no", "yes")
+    watching = watch(until="yes", period=0.05, confirmations=2)
+    until(lambda: watching.cameras.send() or watching.said() == ["no"])
+    until(lambda: watching.cameras.send(pixels=OPENED) or watching.watcher.decision.done())
+    assert watching.said() == ["no", "yes"]
+
+
+def test_nonsense_about_a_still_scene_is_asked_for_less_and_less_often(watch, server):
+    server.script = "Bananas"
+    watching = watch()
+    for _ in range(9):
+        watching.idle()
+    assert 3 <= len(watching.looks) <= 5
+    server.script = "yes"
+    watching.next_look(OPENED)
+    assert watching.said()[-1] == "yes"
