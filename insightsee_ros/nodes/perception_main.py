@@ -38,7 +38,7 @@ def main() -> None:
 
     # A goal must be acknowledged in milliseconds: neither the Engine's thread nor a sweep over our libraries'
     # objects may keep the executor waiting.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     gc.freeze()
     executor = SingleThreadedExecutor()
     executor.add_node(node)
