@@ -73,7 +73,8 @@ bool calibrated
 # The answers that were weighed.
 string[] candidates
 
-# One for each of candidates. What they lack of 1 went to "cannot tell" or to other answers.
+# One for each of candidates. The answer need not be the most probable: a majority, a sample or a calibration
+# can leave it behind another. What they lack of 1 went to "cannot tell" or to other answers.
 float64[] probabilities
 
 # Why, in an agent's words. Empty when the strategy asks for no reason.

@@ -17,7 +17,7 @@ from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.status import Unreadable
 from insightsee_ros.core.task import Task
 from insightsee_ros.models.chat import Prompt, Reply, Shown
-from insightsee_ros.models.errors import excerpt
+from insightsee_ros.models.errors import RequestRefused, excerpt
 from insightsee_ros.models.model import Model
 
 Result = TypeVar("Result")
@@ -85,7 +85,7 @@ class Agent:
             return Stance(self.role, CANNOT_TELL, reason), said
         if self.task.candidates and self._can_weigh(stance):
             [other] = self._orders(2)[1:]
-            argued = blended([stance.probabilities, (await other._evidence(asked(other))).probabilities])
+            argued = blended([each.probabilities for each in (stance, await other._check(asked(other))) if each])
             stance = stance.weighing(blended([argued, await self._impression()]))
         return replace(stance, reason=reason), said
 
@@ -93,8 +93,8 @@ class Agent:
         impressions = self.impressions
         async with impressions.lock:
             if not (known := impressions.of.get(self.role) or impressions.of.get(self.model.name)):
-                views = await together(seat._evidence() for seat in self._orders(MOST_ORDERS))
-                known = impressions.of[self.model.name] = blended([view.probabilities for view in views])
+                views = await together(seat._check() for seat in self._orders(MOST_ORDERS))
+                known = impressions.of[self.model.name] = blended([view.probabilities for view in views if view])
         return known
 
     def _orders(self, most: int) -> list["Agent"]:
@@ -107,12 +107,16 @@ class Agent:
         """Above temperature 0 the sampled answers count, not the most probable."""
         return not self.temperature and all(stance.probabilities for stance in stances)
 
-    async def _evidence(self, prompt: Prompt | None = None, task: Task | None = None) -> Stance:
-        """A further check, by default the plain question. One that cannot be read says nothing, and fails nothing."""
+    async def _check(self, prompt: Prompt | None = None, task: Task | None = None) -> Stance | None:
+        """A further call, by default the plain question. One that cannot be read says nothing, and fails nothing."""
         try:
             return (await (self._stance(prompt, task) if prompt else self.glance()))[0]
         except Unreadable:
-            return Stance(self.role, CANNOT_TELL)
+            return None
+        except RequestRefused:
+            if self.images:
+                raise
+            return None  # a server for pictures may insist on one
 
     async def _stance(self, prompt: Prompt, task: Task | None = None) -> tuple[Stance, str]:
         """The stance, and the reply that it was read from."""

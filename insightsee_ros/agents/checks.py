@@ -8,6 +8,7 @@ from insightsee_ros.agents.stance import Stance, blended, pooled
 from insightsee_ros.agents.together import together
 
 _HABIT = 0.5  # what a model says with no picture is part habit and part common sense, so half of it is taken off
+_EVEN = 0.2  # this much of it is spread evenly first, or a model that is sure when blind would overturn what it sees
 _LEAST = 1e-4
 
 
@@ -20,7 +21,7 @@ class Checker(Agent):
     async def test_each(self) -> Stance:
         """Each choice as a yes/no question of its own. Yes and no themselves are offered the other way round."""
         if self.task.in_words:
-            stance = await self._orders(2)[1]._evidence()
+            stance = await self._orders(2)[1]._check() or Stance(self.role, CANNOT_TELL)
             return self._tested(stance, f"With yes and no the other way round: {stance.answer or 'cannot tell'}.")
         rulings = dict(zip(self.task.candidates, await together(map(self._ruling, self.task.candidates)), strict=True))
         approved = [choice for choice, ruling in rulings.items() if ruling.answer == "yes"]
@@ -35,24 +36,26 @@ class Checker(Agent):
         if not proposed.answer:
             return Stance(self.role, CANNOT_TELL)
         ruling = await self._ruling(proposed.answer)
-        odds = {proposed.answer: ruling.probabilities["yes"]} if ruling.probabilities else {}
-        stance = Stance(self.role, proposed.answer if ruling.answer == "yes" else CANNOT_TELL, probabilities=odds)
+        stance = Stance(self.role, CANNOT_TELL)
+        if ruling.answer == "yes":
+            odds = {proposed.answer: ruling.confidence} if ruling.confidence else {}
+            stance = Stance(self.role, proposed.answer, probabilities=odds)
         return self._tested(stance, _told(proposed.answer, ruling))
 
     async def recheck(self, first: Stance, *, rotate: bool, blind: bool) -> Stance:
         """The first answer, less the model's liking for a place in the list and for an answer as such."""
         seats = self._orders(MOST_ORDERS if rotate and not self.task.in_words else 1)
-        orders = len(seats)
         unseeing = [replace(seat, images=()) for seat in seats if blind and self._can_weigh(first)]
-        if not (others := await together(seat._evidence() for seat in seats[1:] + unseeing)):
+        checks = await together(seat._check() for seat in seats[1:] + unseeing)
+        seen, unseen = [first, *filter(None, checks[: len(seats) - 1])], list(filter(None, checks[len(seats) - 1 :]))
+        if len(seen) == 1 and not unseen:
             return first
-        seen, unseen = [first, *others[: orders - 1]], others[orders - 1 :]
-        text = f"Over {orders} orders of the choices: {_listed(seen)}." if orders > 1 else ""
+        text = f"Over {len(seen)} orders of the choices: {_listed(seen)}." if len(seen) > 1 else ""
         text += f" With no picture: {_listed(unseen)}." if unseen else ""
         if self._can_weigh(*seen):
-            views = [blended([stance.probabilities for stance in seen])]
-            views += [blended([s.probabilities for s in unseen])] if unseen and self._can_weigh(*unseen) else []
-            stance = first.weighing(blended(views, [1, -_HABIT][: len(views)]))
+            habit = blended([stance.probabilities for stance in unseen])
+            habit = {answer: (1 - _EVEN) * share + _EVEN / len(habit) for answer, share in habit.items()}
+            stance = first.weighing(blended([blended([s.probabilities for s in seen]), habit], [1, -_HABIT]))
         else:
             stance = first.weighing(pooled([replace(ballot, probabilities={}) for ballot in seen]))
         stance = stance if stance.answer == first.answer else replace(stance, reason="")
@@ -64,7 +67,8 @@ class Checker(Agent):
         return stance
 
     async def _ruling(self, proposed: str) -> Stance:
-        return await self._evidence(self._prompt("test", self.model.slot.answer_tokens, proposed=proposed), YES_OR_NO)
+        prompt = self._prompt("test", self.model.slot.answer_tokens, proposed=proposed)
+        return await self._check(prompt, YES_OR_NO) or Stance(self.role, CANNOT_TELL)
 
 
 def _odds_of_yes(ruling: Stance) -> float:

@@ -1,6 +1,7 @@
 """The paper's agents."""
 
 import asyncio
+import logging
 from typing import Any
 
 from insightsee_ros.agents.agent import YES_OR_NO, Agent
@@ -8,6 +9,8 @@ from insightsee_ros.agents.checks import Checker
 from insightsee_ros.agents.stance import Stance
 from insightsee_ros.evidence.ocr import read_writing
 from insightsee_ros.evidence.scene import Scene
+
+logger = logging.getLogger(__name__)
 
 
 class Describer(Agent):
@@ -26,7 +29,12 @@ class Describer(Agent):
 
     async def read(self, scene: Scene) -> str:
         """The question's context, with whatever OCR finds written in the scene."""
-        regions = await asyncio.to_thread(read_writing, scene)
+        try:
+            regions = await asyncio.to_thread(read_writing, scene)
+        except Exception as error:  # it raises whatever its runtime does, and the agents can still look
+            logger.warning("OCR failed, and is left out of this answer: %r", error)
+            self.transcript.add(self.role, "read", "OCR failed.")
+            return self.task.context
         lines = [region.label for region in regions]
         self.transcript.add(self.role, "read", "\n".join(lines) or "No writing was found.", regions=regions)
         return self._render("writing", lines=lines) if lines else self.task.context

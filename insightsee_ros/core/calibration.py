@@ -54,6 +54,7 @@ class Fit(_Data):
     config_id: str = Field(min_length=1)
     rows: int = Field(ge=1)
     groups: int = Field(ge=1)
+    logprobs: bool = True
     curve: Curve
     guarantee: Guarantee | None = None
 

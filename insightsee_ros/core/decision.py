@@ -1,6 +1,7 @@
 """The result of a request. The files in msg/ explain the fields; None here is NaN there."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -52,6 +53,11 @@ class Turn:
     answer: str = ""
     confidence: float | None = None
     regions: tuple[Region, ...] = ()
+
+
+def has_logprobs(turns: Iterable[Turn]) -> bool:
+    """A recheck's confidence may be a share of votes."""
+    return any(turn.confidence is not None and turn.step != "recheck" for turn in turns)
 
 
 @dataclass(frozen=True, kw_only=True)

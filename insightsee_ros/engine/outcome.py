@@ -50,7 +50,7 @@ def leading(stances: Sequence[Stance]) -> Verdict | None:
     leader = max(held, key=shares.__getitem__)
     tied = sum(math.isclose(shares[answer], shares[leader]) for answer in held) > 1
     return Verdict(
-        answer=leader,
+        answer=leader or max(filter(None, held), key=shares.__getitem__),
         doubt="The deadline came while no answer was leading." if tied or not leader else "",
         rationale=held[leader],
         probabilities=shares if len(stances) > 1 else stances[0].probabilities,  # one voice is no agreement

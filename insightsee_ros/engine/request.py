@@ -134,7 +134,7 @@ class Request(Job):
         self._resources.memory.keep(self._draft.request_id, self.scene)
         self._draft = replace(self._draft, header=views[0].header, views=views)
         verdict = await STRATEGIES[self._settings.strategy].run(panel, self._settings)
-        return concluded(self._draft, verdict, self._task, self._trust)
+        return concluded(self._draft, verdict, self._task, self._trust.given(self.transcript.counting))
 
     def _prepare(self, decode: Decode, models: Models) -> tuple[Scene, Panel]:
         """The work on pixels, which would hold up the loop and every other request's deadline."""

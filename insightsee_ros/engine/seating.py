@@ -20,7 +20,8 @@ from insightsee_ros.strategies.catalog import STRATEGIES
 
 Models = Mapping[Role, Model]
 
-SHAPING_SETTINGS = {"strategy", "max_rounds", "votes", "temperature", "max_image_side", "adaptive_steps"}
+_SHAPING_ANY = {"strategy", "temperature", "max_image_side"}
+SHAPING_SETTINGS = _SHAPING_ANY | {name for strategy in STRATEGIES.values() for name in strategy.settings}
 SHAPING_SLOT_SETTINGS = {"extra_body", "description_tokens", "reason_tokens", "answer_tokens"}
 
 
@@ -74,7 +75,7 @@ def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Temp
             for role, model in models.items()
             if role in STRATEGIES[settings.strategy].roles
         },
-        "settings": settings.model_dump(include=SHAPING_SETTINGS),
+        "settings": settings.model_dump(include=_SHAPING_ANY | set(STRATEGIES[settings.strategy].settings)),
         "prompts": templates.digests,
         "ocr": reads_writing(settings, settings.strategy),
     }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from insightsee_ros.core.calibration import Calibration, Fit
+from insightsee_ros.core.decision import Turn, has_logprobs
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.text_file import read_text
@@ -19,8 +21,15 @@ class Trust:
     """What puts this answer beyond a calibration that has a threshold."""
 
     def without_fit(self, answer: str) -> Trust:
-        """For an `answer` of a kind that the calibration never saw. Its threshold cannot vouch for that."""
-        return replace(self, fit=None, beyond=answer) if self._threshold else replace(self, fit=None)
+        """For an `answer` of a kind that the calibration never saw. No calibrated threshold can vouch for that."""
+        gated = self._threshold or (self.fit and self.min_confidence)
+        return replace(self, fit=None, beyond=answer if gated else self.beyond)
+
+    def given(self, turns: Sequence[Turn]) -> Trust:
+        """Without logprobs, agreement is a confidence of 1, which a curve fitted on logprobs would believe."""
+        if self.fit and self.fit.logprobs != has_logprobs(turns):
+            return self.without_fit(f"an answer {'without' if self.fit.logprobs else 'with'} logprobs")
+        return self
 
     def odds(self, raw: dict[str, float], answer: str) -> dict[str, float]:
         """The answer gets its calibrated share, and the others keep their proportions within the rest."""
@@ -33,7 +42,7 @@ class Trust:
     def objection(self, confidence: float | None) -> str:
         """Empty for an answer that may be acted on."""
         if self.beyond:
-            return f"The calibration's threshold does not hold for {self.beyond}."
+            return f"The calibration, and with it the threshold, does not hold for {self.beyond}."
         source = "min_confidence" if self.min_confidence >= self._threshold else "the calibration's threshold"
         least = max(self.min_confidence, self._threshold)
         if confidence is None and least:

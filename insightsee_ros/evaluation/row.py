@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from insightsee_ros.core.decision import Usage
+from insightsee_ros.core.decision import Usage, has_logprobs
 from insightsee_ros.core.status import Status
 from insightsee_ros.evaluation.item import Item
 from insightsee_ros.evaluation.reflection import Reflected
@@ -55,6 +55,7 @@ class Row:
     unresolved: bool = False
     unreadable: bool = False
     calibrated: bool = False
+    logprobs: bool = False
     fallback: bool = False
     cut_short: bool = False
     message: str = ""
@@ -89,6 +90,7 @@ class Row:
             status=decision.status.value,
             opening=openings[0] if openings else None,
             turns=tuple({"agent": turn.agent, "text": turn.text, "answer": turn.answer} for turn in decision.turns),
+            logprobs=has_logprobs(decision.turns),
             consistency=reflected.consistency,
             unresolved=reflected.consistency == 0,
             calls=sum(usage.calls for usage in usages),

@@ -1,6 +1,5 @@
 """The writing in a scene, read at full resolution by RapidOCR where that is installed."""
 
-import logging
 import re
 import threading
 from functools import cache
@@ -13,12 +12,11 @@ from insightsee_ros.core.decision import Region
 from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.models.wire import printable
 
-logger = logging.getLogger(__name__)
-
 _MOST_LINES, _LONGEST_LINE = 40, 120  # a page of print would crowd the question out of a small model's context
 _ABOUT_WRITING = re.compile(
     r"(?i)\b(?:read|reads|writ(?:ten|ing)|says?|spell\w*|print(?:ed)?|texts?|words?|letters?|digits?|label\w*|signs?"
-    r"|(?:bar|qr )?codes?|serial|numbers?(?! of\b)|name|title|brand|date|expir\w+|price|costs?|display\w*)\b"
+    r"|(?:bar|qr )?codes?|serial|numbers?(?! of\b)|name|title|brand|date|expir\w+|price|costs?|display\w*"
+    r"|screens?|gauges?|meters?|what time)\b"
 )
 _one_at_a_time = threading.Lock()
 
@@ -36,12 +34,8 @@ def read_writing(scene: Scene) -> list[Region]:
     """A region for each line, in reading order. It blocks for about a second a frame."""
     lines = []
     for index, frame in enumerate(scene.frames()):
-        try:
-            with _one_at_a_time:
-                found = _reader()(np.ascontiguousarray(frame.pixels[..., ::-1]))
-        except Exception as error:  # it raises whatever its runtime does, and the agents can still look
-            logger.warning("OCR failed, and is left out of this answer: %r", error)
-            continue
+        with _one_at_a_time:
+            found = _reader()(np.ascontiguousarray(frame.pixels[..., ::-1]))
         for corners, text, score in zip(found.boxes, found.txts, found.scores, strict=True) if found.txts else ():
             shares = np.clip(corners / (frame.width, frame.height), 0, 1)
             (left, top), (right, bottom) = shares.min(axis=0).tolist(), shares.max(axis=0).tolist()

@@ -8,6 +8,7 @@ from insightsee_ros.agents.stance import Stance, Verdict, blended, pooled
 from insightsee_ros.agents.together import together
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.settings import Settings
+from insightsee_ros.core.task import Task
 from insightsee_ros.evidence.ocr import is_about_writing
 from insightsee_ros.strategies.debate import debate
 
@@ -25,14 +26,14 @@ async def adaptive(panel: Panel, settings: Settings) -> Verdict:
     else:
         tested = await tester.test(picked := await picker.pick())
     if _settled(picked, tested):
-        return _verdict(picked, tested)
+        return _verdict(task, picked, tested)
 
     if task.candidates:
         picked = await picker.recheck(picked, rotate="rotation" in steps, blind="habit" in steps)
     elif "ocr" in steps and task.kind is Kind.TEXT and not reads_first:
         panel = await panel.after_reading()  # an open question may be about writing without saying so
     if _settled(picked, tested) or "debate" not in steps:
-        return _verdict(picked, tested)
+        return _verdict(task, picked, tested)
 
     if found := _blend(picked, tested):
         impressions = panel.decider.impressions.of
@@ -54,13 +55,14 @@ def _odds(picked: Stance, tested: Stance) -> dict[str, float]:
     return _blend(picked, tested) or pooled([picked, tested])
 
 
-def _verdict(picked: Stance, tested: Stance) -> Verdict:
+def _verdict(task: Task, picked: Stance, tested: Stance) -> Verdict:
     odds, held = _odds(picked, tested), [stance for stance in (picked, tested) if stance.answer]
     leader = max(held, key=lambda stance: odds[stance.answer], default=picked)
     tied = len({stance.answer for stance in held if math.isclose(odds[stance.answer], odds[leader.answer])}) > 1
+    doubted = tied or not picked.answer or not (tested.answer or task.candidates)  # the only proposal was rejected
     return Verdict(
         answer=leader.answer,
-        doubt="The reasoners cannot tell from this picture." if tied or not picked.answer else "",
+        doubt="The reasoners cannot tell from this picture." if doubted else "",
         rationale=leader.reason,
         probabilities=odds,
         consensus=picked.answer == tested.answer,

@@ -17,11 +17,13 @@ class Strategy(NamedTuple):
     run: Callable[[Panel, Settings], Awaitable[Verdict]]
     roles: tuple[Role, ...]
     """Whose models a Decision names."""
+    settings: tuple[str, ...] = ()
+    """Those that shape its answers alone."""
 
 
 STRATEGIES: dict[StrategyName, Strategy] = {
-    "debate": Strategy(debate, get_args(Role)),
-    "adaptive": Strategy(adaptive, get_args(Role)),
+    "debate": Strategy(debate, get_args(Role), ("max_rounds",)),
+    "adaptive": Strategy(adaptive, get_args(Role), ("max_rounds", "adaptive_steps")),
     "direct": Strategy(direct, ("decider",)),
-    "vote": Strategy(vote, ("reasoner_a", "reasoner_b")),
+    "vote": Strategy(vote, ("reasoner_a", "reasoner_b"), ("votes",)),
 }

@@ -86,3 +86,15 @@ def test_it_does_not_vouch_for_a_fallback_or_an_answer_cut_short(ask, calibratio
     cut_short = ask(script, strategy="debate", timeout=1.5, settings=calibration(threshold, "debate"))
     assert (by_fallback.fallback, cut_short.cut_short) == (True, True)
     assert [(d.status, d.best_guess, d.calibrated) for d in (by_fallback, cut_short)] == [(status, "yes", False)] * 2
+
+
+def test_agreement_without_logprobs_does_not_pass_for_certainty(ask, calibration):
+    decision = ask("yes", strategy="vote", settings=calibration(0.85, "vote"))
+    assert (decision.status, decision.calibrated) == (Status.UNSURE, False)
+    assert "without logprobs" in decision.message
+
+
+def test_being_cut_short_gets_no_answer_past_a_calibrated_min_confidence(ask, calibration):
+    script = by_speaker(reasoner_a=yes(0.9), reasoner_b=HANG)
+    decision = ask(script, strategy="debate", timeout=1, min_confidence=0.8, settings=calibration(None, "debate"))
+    assert (decision.status, decision.cut_short) == (Status.UNSURE, True)

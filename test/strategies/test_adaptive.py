@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from insightsee_ros import Frame, Roi, Status
 from insightsee_ros.evidence import ocr
-from support.server import Http, Say
+from support.server import HANG, Http, Say
 
 CUTLERY = ("Which?", ["fork", "spoon", "knife"])
 
@@ -96,6 +96,7 @@ def test_a_check_that_cannot_be_read_is_no_evidence_but_an_outage_is_a_failure(a
         return lambda call: blind if len(call.parts) == 1 else yes(0.7)
 
     assert adaptive(script("No image was provided.")).answer == "yes"
+    assert adaptive(script(Http(400, "An image is required."))).answer == "yes"
     assert adaptive(script(Http(401))).status is Status.MODEL_ERROR
 
 
@@ -134,3 +135,31 @@ def test_without_the_extra_it_answers_all_the_same_under_another_config_id(adapt
     without = adaptive("yes", "Does the sign say stop?", image=label)
     assert (without.answer, without.regions) == ("yes", ())
     assert without.config_id != with_ocr.config_id
+
+
+@pytest.mark.parametrize("settings", [{"timeout": 1}, {"adaptive_steps": ["habit"]}])
+def test_a_count_that_was_rejected_and_not_debated_is_unsure(adaptive, settings):
+    def script(call):
+        return yes(0.1) if proposed(call) else HANG if call.speaker == "describer" else Say("3", [("3", {"3": 0.9})])
+
+    decision = adaptive(script, "How many cups are there?", settings=settings)
+    assert (decision.status, decision.best_guess) == (Status.UNSURE, "3")
+
+
+def test_a_model_that_is_sure_when_blind_does_not_overturn_what_it_sees(adaptive):
+    script = lambda call: yes(0.9999 if len(call.parts) == 1 else 0.79)  # noqa: E731
+    decision = adaptive(script, settings={"adaptive_steps": ["habit"]})
+    assert {turn.answer for turn in decision.turns} == {"yes"}
+
+
+def test_rotations_that_cannot_be_read_do_not_outvote_the_pick(adaptive):
+    def script(call):
+        return "no" if proposed(call) else "B" if "A. fork" in call.text else "Bananas"
+
+    assert adaptive(script, *CUTLERY, settings={"adaptive_steps": ["rotation"]}).answer == "spoon"
+
+
+def test_a_failure_of_ocr_is_told_as_one(adaptive, monkeypatch):
+    monkeypatch.setattr(ocr, "_reader", lambda: 1 / 0)
+    decision = adaptive("yes", "Does the sign say stop?")
+    assert (decision.answer, decision.turns[0].text) == ("yes", "OCR failed.")

@@ -61,6 +61,7 @@ def fit(rows: Sequence[Row], own: Sample, max_error: float | None) -> Fit:
         config_id=config_id,
         rows=len(own.answers),
         groups=groups,
+        logprobs=2 * sum(row.logprobs for row in rows) >= sum(row.confidence is not None for row in rows),
         curve=fit_curve(own.answers),
         guarantee=None if max_error is None else guarantee(own, max_error),
     )
