@@ -55,6 +55,8 @@ def find_choice(text: str, by_letter: dict[str, str], *, question: str) -> Found
             return None  # "A, B"
         spelled_out = _equal_choices(rest, choices)
         return None if spelled_out and choice not in spelled_out else Found(choice, *leading.span(1))
+    if sorted(map(meaning, choices)) == ["no", "yes"] and (worded := _named_choice(text, choices, question)):
+        return worded  # with its place, for the logprobs
     if len(equal := _equal_choices(text, choices) or _equal_choices(first_sentence(text), choices)) == 1:
         return Found(equal[0], 0, 0)
     marked = [

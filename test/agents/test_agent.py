@@ -97,3 +97,13 @@ def test_a_stance_does_not_stand_on_a_reason_that_shows_failure_or_doubt(ask, wo
 
     decision = ask(script, strategy="debate", settings={"reply_style": "separate"})
     assert (decision.status, decision.answer) == (status, "")
+
+
+@pytest.mark.parametrize(
+    ("choices", "word", "other"), [(["Yes", "No"], "No", "Yes"), (["True", "False"], "False", "True")]
+)
+def test_choices_that_are_asked_in_words_have_their_probabilities(ask, choices, word, other):
+    decision = ask(
+        Say(f"{word}.", [(f" {word}", {f" {word}": 0.7, f" {other}": 0.2}), (".", {})]), "Is it open?", choices
+    )
+    assert (decision.choice, decision.probabilities) == (1, pytest.approx((0.2, 0.7)))
