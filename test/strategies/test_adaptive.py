@@ -163,3 +163,8 @@ def test_a_failure_of_ocr_is_told_as_one(adaptive, monkeypatch):
     monkeypatch.setattr(ocr, "_reader", lambda: 1 / 0)
     decision = adaptive("yes", "Does the sign say stop?")
     assert (decision.answer, decision.turns[0].text) == ("yes", "OCR failed.")
+
+
+def test_writing_that_fills_its_roi_is_read(adaptive, label):
+    decision = adaptive("yes", "Does the sign say stop?", image=label, rois=[Roi(210, 207, 150, 31)])
+    assert [region.label for region in decision.regions] == ["DOCK 47"]
