@@ -47,10 +47,10 @@ class Agent:
     seed: int | None
     impressions: Impressions
 
-    async def answer(self) -> Stance:
+    async def answer(self, step: Step = "answer") -> Stance:
         """A stance from one call, with no reason asked for."""
         stance, said = await self.glance()
-        self.transcript.add(self.role, "answer", said, stance)
+        self.transcript.add(self.role, step, said, stance)
         return stance
 
     async def glance(self) -> tuple[Stance, str]:

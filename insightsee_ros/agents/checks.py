@@ -4,20 +4,14 @@ from dataclasses import replace
 
 from insightsee_ros.agents.agent import MOST_ORDERS, YES_OR_NO, Agent
 from insightsee_ros.agents.reading import CANNOT_TELL
-from insightsee_ros.agents.stance import Stance, blended, pooled
+from insightsee_ros.agents.stance import LEAST, Stance, blended, pooled
 from insightsee_ros.agents.together import together
 
 _HABIT = 0.5  # what a model says with no picture is part habit and part common sense, so half of it is taken off
 _EVEN = 0.2  # this much of it is spread evenly first, or a model that is sure when blind would overturn what it sees
-_LEAST = 1e-4
 
 
 class Checker(Agent):
-    async def pick(self) -> Stance:
-        stance, said = await self.glance()
-        self.transcript.add(self.role, "pick", said, stance)
-        return stance
-
     async def test_each(self) -> Stance:
         """Each choice as a yes/no question of its own. Yes and no themselves are offered the other way round."""
         if self.task.in_words:
@@ -72,7 +66,7 @@ class Checker(Agent):
 
 
 def _odds_of_yes(ruling: Stance) -> float:
-    return max(ruling.probabilities["yes"], _LEAST) / max(ruling.probabilities["no"], _LEAST)
+    return max(ruling.probabilities["yes"], LEAST) / max(ruling.probabilities["no"], LEAST)
 
 
 def _told(proposed: str, ruling: Stance) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from insightsee_ros.core.task import meaning, normalise
+from insightsee_ros.core.task import are_yes_and_no, meaning, normalise
 
 
 class Found(NamedTuple):
@@ -55,7 +55,7 @@ def find_choice(text: str, by_letter: dict[str, str], *, question: str) -> Found
             return None  # "A, B"
         spelled_out = _equal_choices(rest, choices)
         return None if spelled_out and choice not in spelled_out else Found(choice, *leading.span(1))
-    if sorted(map(meaning, choices)) == ["no", "yes"] and (worded := _named_choice(text, choices, question)):
+    if are_yes_and_no(choices) and (worded := _named_choice(text, choices, question)):
         return worded  # with its place, for the logprobs
     if len(equal := _equal_choices(text, choices) or _equal_choices(first_sentence(text), choices)) == 1:
         return Found(equal[0], 0, 0)

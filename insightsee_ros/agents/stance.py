@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from insightsee_ros.core.decision import Role
 
-_LEAST = 1e-4  # for an answer that was not among the logprobs given: unlikely, but not impossible
+LEAST = 1e-4  # for an answer that was not among the logprobs given: unlikely, but not impossible
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def blended(views: Sequence[dict[str, float]], weights: Sequence[float] = ()) ->
         return {}
     total = sum(weight for _, weight in given if weight > 0)
     mean = {
-        answer: math.prod(max(view.get(answer, 0), _LEAST) ** (weight / total) for view, weight in given)
+        answer: math.prod(max(view.get(answer, 0), LEAST) ** (weight / total) for view, weight in given)
         for answer in given[0][0]
     }
     mass = sum(weight * sum(view.values()) for view, weight in given if weight > 0) / total

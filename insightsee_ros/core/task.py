@@ -57,7 +57,7 @@ class Task:
     @property
     def in_words(self) -> tuple[str, ...]:
         """Yes and no, or true and false, in the order shown. Offered as A and B, a small model is at chance on them."""
-        return tuple(map(normalise, self.candidates)) if sorted(map(meaning, self.candidates)) == ["no", "yes"] else ()
+        return tuple(map(normalise, self.candidates)) if are_yes_and_no(self.candidates) else ()
 
     def rotated(self, steps: int) -> Task:
         return replace(self, candidates=self.candidates[steps:] + self.candidates[:steps])
@@ -74,6 +74,10 @@ def _refusal(message: str) -> Failure:
 
 def meaning(answer: str) -> str:
     return _TRUTH.get(normalise(answer), normalise(answer))
+
+
+def are_yes_and_no(choices: tuple[str, ...]) -> bool:
+    return sorted(map(meaning, choices)) == ["no", "yes"]
 
 
 def _checked_choices(question: Question) -> tuple[str, ...]:

@@ -22,9 +22,9 @@ async def adaptive(panel: Panel, settings: Settings) -> Verdict:
 
     picker, tester = panel.reasoners
     if task.candidates:
-        picked, tested = await together([picker.pick(), tester.test_each()])
+        picked, tested = await together([picker.answer("pick"), tester.test_each()])
     else:
-        tested = await tester.test(picked := await picker.pick())
+        tested = await tester.test(picked := await picker.answer("pick"))
     if _settled(picked, tested):
         return _verdict(task, picked, tested)
 
