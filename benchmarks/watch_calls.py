@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from common import PHOTOGRAPHS, photograph, report
 
-from insightsee_ros import Engine, Frame, Question, Settings
+from insightsee_ros import Frame, Question, Settings
 from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core.frame import SECOND, Header
 from insightsee_ros.core.watch import Watch
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.monitor.watcher import Watcher
 from support.server import ScriptedServer
 
@@ -45,7 +46,7 @@ class Stage:
         self._server, self._noise, self._now = server, noise, SECOND
         self._camera = FrameSource("image", clock=lambda: self._now, explain_silence=str)
         settings = Settings(base_url=server.url, model="scripted", strategy="direct")
-        self.engine = Engine(settings, cameras={"default": self._camera})
+        self.engine = EngineRuntime(settings, cameras={"default": self._camera})
 
     @contextmanager
     def watching(self, phase):

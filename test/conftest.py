@@ -3,7 +3,8 @@ import contextlib
 import pytest
 from PIL import Image
 
-from insightsee_ros import Engine, Frame, Question, Settings
+from insightsee_ros import Frame, Question, Settings
+from insightsee_ros.engine.runtime import EngineRuntime
 from support.pictures import quadrants
 from support.server import ScriptedServer
 
@@ -25,7 +26,8 @@ def make_engine(server, cleanup):
 
     def make(camera=None, sources=None, **settings):
         cameras = ({"default": camera} if camera else {}) | (sources or {})
-        return cleanup(Engine(Settings(**{"base_url": server.url, "model": "scripted"} | settings), cameras=cameras))
+        settings = {"base_url": server.url, "model": "scripted"} | settings
+        return cleanup(EngineRuntime(Settings(**settings), cameras=cameras))
 
     return make
 

@@ -33,11 +33,11 @@ def ask(
     from insightsee_ros.cli.display import Display
     from insightsee_ros.core.question import Question
     from insightsee_ros.core.task import Task
-    from insightsee_ros.engine.engine import Engine
+    from insightsee_ros.engine.runtime import EngineRuntime
 
     display = Display(stderr=as_json)
     asked = Question(question, choices, kind=kind, context=context, expect=expect)
-    with Engine(settings_from(**flags)) as engine:
+    with EngineRuntime(settings_from(**flags)) as engine:
         try:
             Task.of(asked)  # bad input is refused before any download
             asked = replace(asked, image=read_picture(image))

@@ -26,6 +26,7 @@ from insightsee_ros.cli.options import model_flags, settings_from, timeout_flag
 @click.option("--min-accuracy", metavar="A", type=float, help="Gate: fail below this accuracy, from 0 to 1.")
 @click.option("--max-false", metavar="ANSWER=SHARE", multiple=True, help="Gate: fail if ANSWER is wrongly given more.")
 @click.option("--baseline", metavar="RUN", help="Gate: fail if surely worse than this earlier run.")
+@click.option("--ray", metavar="ADDRESS", help="Ask on the workers of this Ray cluster, such as auto or head:6379.")
 @timeout_flag
 @model_flags
 def evaluate(**flags: Any) -> None:

@@ -100,7 +100,7 @@ class Calibration(_Data):
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
             raise SettingsError(f"It is damaged ({place}: {problem['msg']}). {_CURE}") from None
-        if version != FORMAT_VERSION or checksum != _checksum(calibration.model_dump(mode="json")):
+        if version != FORMAT_VERSION or checksum != _checksum(calibration.model_dump(mode="json", exclude_unset=True)):
             raise SettingsError(
                 f"It was edited or damaged, so its figures no longer hold. {_CURE} "
                 "For a higher threshold, set min_confidence."

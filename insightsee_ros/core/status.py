@@ -34,6 +34,10 @@ class Failure(Exception):
         super().__init__(message)
         self.status = status
 
+    def __reduce__(self) -> tuple[type["Failure"], tuple[Status, str]]:
+        """Another process needs only these two."""
+        return Failure, (self.status, str(self))
+
 
 class Unreadable(Failure):
     """The model replied, and the reply is no answer."""

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from insightsee_ros.core.settings import Settings
-from insightsee_ros.engine.engine import Engine
+from insightsee_ros.evaluation.backend import Backend, LocalBackend
+from insightsee_ros.evaluation.cluster.connection import cluster_at
 from insightsee_ros.evaluation.errors import Incomplete, InputError
 from insightsee_ros.evaluation.estimate import estimate, has_prices
 from insightsee_ros.evaluation.execution import Execution
@@ -28,8 +30,9 @@ def evaluate(
     """Without `ask`, an Engine of these settings is the model under test. Raises SettingsError for bad input."""
     if not plan.dataset or not (plan.out or plan.dry_run):
         raise InputError("Give a dataset, and a folder for the run as out.")
-    concurrency = plan.concurrency or settings.concurrency()
-    plan = plan.model_copy(update={"concurrency": concurrency, "strategies": plan.strategies or (settings.strategy,)})
+    if ask and plan.ray:
+        raise InputError("ray is set, but this evaluation asks one perception node. Use `insightsee eval --ray`.")
+    plan = plan.model_copy(update={"strategies": plan.strategies or (settings.strategy,)})
 
     with plan.open_dataset(seed=settings.seed or 0) as dataset:
         gates = Gates(plan, dataset)
@@ -38,11 +41,8 @@ def evaluate(
         if plan.dry_run:
             terminal.show_estimate(dataset, plan, *estimate(dataset, plan, settings))
             return DONE
-        with (
-            Run.for_writing(Path(plan.out).expanduser()) as run,
-            Engine(_for_scoring(settings, concurrency)) as engine,
-        ):
-            stopped = Execution(plan, dataset, run, engine, ask, on_progress).run_to_a_stop()
+        with Run.for_writing(Path(plan.out).expanduser()) as run, _backend(plan, settings) as backend:
+            stopped = Execution(plan, dataset, run, backend, ask, on_progress).run_to_a_stop()
             try:
                 if run.rows:
                     terminal.show(publish(run, dataset), run.folder / "report.html")
@@ -51,9 +51,12 @@ def evaluate(
             return _incomplete(stopped) if stopped else _exit_code(gates, run)
 
 
-def _for_scoring(settings: Settings, concurrency: int) -> Settings:
+def _backend(plan: Plan, settings: Settings) -> AbstractContextManager[Backend]:
     """A score must depend neither on load nor on an outage, so no stand-in answer is taken."""
-    return settings.without("fallback").changed({"max_concurrent": concurrency, "cut_short": False})
+    settings = settings.without("fallback").changed({"cut_short": False, "strategy": plan.strategies[0]})
+    if plan.ray:
+        return cluster_at(plan.ray, settings, concurrency=plan.concurrency)
+    return LocalBackend(settings.changed({"max_concurrent": plan.concurrency or settings.concurrency()}))
 
 
 def _incomplete(reason: str) -> int:

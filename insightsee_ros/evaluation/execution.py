@@ -12,9 +12,8 @@ from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.question import Question
 from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure
-from insightsee_ros.engine.engine import Engine
 from insightsee_ros.evaluation import progress, resume
-from insightsee_ros.evaluation.conditions import engine_conditions
+from insightsee_ros.evaluation.backend import Backend
 from insightsee_ros.evaluation.datasets.dataset import Dataset
 from insightsee_ros.evaluation.errors import Incomplete
 from insightsee_ros.evaluation.plan import Plan
@@ -33,7 +32,7 @@ class Execution:
     plan: Plan
     dataset: Dataset
     run: Run
-    engine: Engine
+    backend: Backend
     ask: Ask | None
     on_progress: Callable[[Progress], None] | None
 
@@ -47,14 +46,15 @@ class Execution:
             return str(error)
 
     async def _go(self) -> str:
-        plan, run, settings = self.plan, self.run, self.engine.settings
+        run, settings = self.run, self.backend.settings
+        plan = self.plan.model_copy(update={"concurrency": self.backend.concurrency})
         # A request's deadline starts only once it has a place, so no score depends on our own queue.
         self._places = asyncio.Semaphore(plan.concurrency)
         temperature, seed = plan.temperature(settings), settings.seed or 0
         conditions: dict[str, Any] = plan.model_dump(include={"reflect", "reflections", "repeats", "sample", "probes"})
         conditions |= {"strategy": sorted(plan.strategies), "temperature": temperature, "seed": seed}
         if self.ask is None:
-            conditions |= engine_conditions(settings, await asyncio.wrap_future(self.engine.load()), plan.strategies)
+            conditions |= await self.backend.ready(plan.strategies)
         total = sum(map(len, self.dataset.tasks)) * len(plan.strategies) * plan.repeats
         resume.begin(run, self.dataset, conditions, rows=total)
 
@@ -75,17 +75,17 @@ class Execution:
 
     async def _ask(self, question: Question) -> Decision:
         async with self._places:
-            return await (self.ask or self.engine.ask_async)(question)
+            return await (self.ask or self.backend.ask_async)(question)
 
     async def _scorer(self, tally: Tally) -> Scorer:
-        settings = self.engine.settings
+        settings = self.backend.settings
         judge, standby = settings.judge.over(settings), settings.standby.over(settings)
         scorer = Scorer(Judge(self._consult(judge), self._consult(standby)))
         if tally.stopped or not self._has_free_text_to_do():
             return scorer
         usage = Usage()
         try:
-            scorer.name = await self.engine.name_of(judge)
+            scorer.name = await self.backend.name_of(judge)
         except Failure:
             scorer.name = judge.model  # the check meets the same fault, and reports it
         await scorer.check(usage)
@@ -114,7 +114,7 @@ class Execution:
         async def consult(text: str, seed: int, usage: Usage) -> str:
             length = slot.reason_tokens + slot.answer_tokens
             async with self._places:
-                reply = await self.engine.consult(slot, Prompt(text=text, max_tokens=length, seed=seed), usage)
+                reply = await self.backend.consult(slot, Prompt(text=text, max_tokens=length, seed=seed), usage)
             return "" if reply.cut_off else reply.text
 
         return consult

@@ -34,6 +34,7 @@ class Plan(Root):
     min_accuracy: float | None = Field(default=None, ge=0, le=1)
     max_false: tuple[str, ...] = ()
     baseline: str = ""
+    ray: str = ""
 
     @field_validator("strategies", "dimensions", "max_false", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure, Status
 
 _HOUR, _STEP = 3600.0, 10.0  # spending leaves the hour in steps, which bounds what is remembered
-_CAPS = ("max_calls_per_hour", "max_tokens_per_hour", "max_cost_per_hour")
+CAPS = ("max_calls_per_hour", "max_tokens_per_hour", "max_cost_per_hour")
 
 
 @dataclass
@@ -40,8 +40,8 @@ class Budget:
 
     def objection(self) -> str:
         """Empty while no cap is reached."""
-        caps = [getattr(self.settings, name) for name in _CAPS]
-        for name, cap, spent in zip(_CAPS, caps, astuple(self.spent()), strict=True) if any(caps) else ():
+        caps = [getattr(self.settings, name) for name in CAPS]
+        for name, cap, spent in zip(CAPS, caps, astuple(self.spent()), strict=True) if any(caps) else ():
             if cap and spent >= cap:
                 wait = min((end for end, _ in self._counting()), default=0) - self._clock()
                 return (

@@ -13,8 +13,8 @@ from insightsee_ros.core.frame import SECOND
 from insightsee_ros.core.status import Failure, Status
 from insightsee_ros.core.task import Task
 from insightsee_ros.core.watch import Watch
-from insightsee_ros.engine.engine import Engine
 from insightsee_ros.engine.job import Job
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.engine.subject import CameraSubject, Decode, subject_of
 from insightsee_ros.evidence.scene import Scene
 from insightsee_ros.monitor.change import Thumbnail, differs, thumbnails
@@ -35,14 +35,14 @@ class _Seen:
 
 
 class Watcher(Job):
-    """Start it with `Engine.start`. `decision` is the look that ended it, or says why it ended.
+    """Start it with `EngineRuntime.start`. `decision` is the look that ended it, or says why it ended.
 
     `on_look` gets each look, failed ones too, and `on_standing` what the watch stands by.
     """
 
     def __init__(
         self,
-        engine: Engine,
+        engine: EngineRuntime,
         watch: Watch,
         *,
         name: str = "",

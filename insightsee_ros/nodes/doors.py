@@ -16,9 +16,9 @@ from insightsee_ros import action, msg
 from insightsee_ros.core.decision import Decision, Turn
 from insightsee_ros.core.frame import Time
 from insightsee_ros.core.status import Failure, Status
-from insightsee_ros.engine.engine import Engine
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.request import Request
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.monitor.watcher import Watcher
 from insightsee_ros.nodes.conversion import question_of, to_message, unsupported_option, watch_of
 from insightsee_ros.srv import Ask
@@ -33,7 +33,7 @@ _MAX_WATCH_GOALS = 64
 class Doors:
     def __init__(self, node: Node, *, closed: Failure) -> None:
         self.unanswered = 0
-        self.engine: Engine | None = None
+        self.engine: EngineRuntime | None = None
         self.closed = closed
         """Why there is no `engine`."""
         self._node, self._group = node, ReentrantCallbackGroup()
@@ -47,7 +47,7 @@ class Doors:
             self._serve(action.Watch, "~/watch", self._watch),
         ]
 
-    def open(self, engine: Engine) -> None:
+    def open(self, engine: EngineRuntime) -> None:
         self.engine = engine
 
     def close(self, reason: Failure) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from rclpy.lifecycle import TransitionCallbackReturn
 
 from insightsee_ros.core.status import Failure, SettingsError, Status
-from insightsee_ros.engine.engine import SHUTTING_DOWN
 from insightsee_ros.engine.resources import live_change
+from insightsee_ros.engine.runtime import SHUTTING_DOWN
 from insightsee_ros.nodes.annotated import Annotated
 from insightsee_ros.nodes.diagnostics import Diagnostics
 from insightsee_ros.nodes.doors import Doors

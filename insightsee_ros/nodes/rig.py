@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from insightsee_ros.core.decision import Role
 from insightsee_ros.core.settings import Settings
-from insightsee_ros.engine.engine import Engine
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.monitor.recorder import Recorder
 from insightsee_ros.nodes.camera import FOLLOW_SECONDS, Camera
 from insightsee_ros.nodes.intake import Intake
@@ -32,7 +32,7 @@ class Rig:
             if self.recorder:
                 held.callback(self.recorder.close)
             sources = {name: camera.source for name, camera in self.cameras.items()}
-            self.engine = held.enter_context(Engine(settings, cameras=sources))
+            self.engine = held.enter_context(EngineRuntime(settings, cameras=sources))
             self.close = held.pop_all().close
         if self.recorder:
             self.engine.observe(self.recorder.observe)

@@ -14,7 +14,7 @@ from insightsee_ros import msg
 from insightsee_ros.core.decision import Decision
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Status
-from insightsee_ros.engine.engine import Engine
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.monitor.watcher import Watcher
 from insightsee_ros.nodes.conversion import to_message
 from insightsee_ros.nodes.doors import Doors
@@ -32,7 +32,7 @@ class DeclaredWatches:
         }
         self._ending: dict[str, Decision] = {}
 
-    def start(self, engine: Engine) -> None:
+    def start(self, engine: EngineRuntime) -> None:
         for name, watch in self._watches.items():
             publish = partial(self._publish, name)
             watcher = Watcher(engine, watch, name=name, on_turn=self._doors.tell, on_standing=publish)

@@ -1,32 +1,13 @@
 """Self-reflection, chained questions and the judge."""
 
-import json
-import re
-
 import pytest
 
-from insightsee_ros.evaluation.scoring.cases import CHECKS
 from insightsee_ros.evaluation.scoring.judge import read_verdict
 from support.datasets import write_rows
+from support.judge import competent, graded
 from support.server import Http, ScriptedServer, in_order
 
 FREE = {"question": "What is it?", "answer": "a mug"}
-
-
-def graded(call):
-    return json.loads(re.findall(r"^Answer: (.*)", call.text, re.MULTILINE)[-1])
-
-
-def competent(script):
-    """A judge that passes the check, and otherwise follows `script`."""
-    known = {case.answer: case.score for case in CHECKS}
-
-    def judge(call):
-        if "Now grade" in call.text and graded(call) in known:
-            return f"Score: {known[graded(call)]}"
-        return script(call) if callable(script) else script
-
-    return judge
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""An evaluation whose models are on the workers of a Ray cluster."""

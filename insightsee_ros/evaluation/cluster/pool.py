@@ -1,0 +1,132 @@
+"""Keeping workers alive on a cluster, and lending out the free ones."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from insightsee_ros import __version__
+from insightsee_ros.core.status import SettingsError
+from insightsee_ros.evaluation.cluster.parcel import Parcel
+from insightsee_ros.evaluation.cluster.worker import Worker
+from insightsee_ros.evaluation.errors import Incomplete, InputError
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_WITHOUT_ROOM = 120.0
+_STARTS = 3
+
+
+@dataclass
+class Remote:
+    actor: Any
+    host: str = ""
+    """Empty until Ray has found room for it."""
+    alive: bool = True
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        """Raises what the worker raised, or RayError when it is lost."""
+        done: Future[Future[Any]] = Future()
+        done.set_running_or_notify_cancel()  # cancelling a future of Ray Client's would break its thread
+        getattr(self.actor, method).remote(*arguments).future().add_done_callback(done.set_result)
+        try:
+            return (await asyncio.wrap_future(done)).result()
+        except RayTaskError as error:
+            raise error.cause from None
+
+    def end(self) -> None:
+        self.alive = False
+        ray.kill(self.actor)
+
+
+class Pool:
+    """A worker joins when its model is loaded, so a run starts with the first and grows with the cluster."""
+
+    def __init__(self, parcel: Parcel, *, workers: int, cpus_each: int, places: int) -> None:
+        self.parcel, self.workers, self.cpus_each, self.places = parcel, workers, cpus_each, places
+        self._actor = ray.remote(num_cpus=cpus_each, scheduling_strategy="SPREAD")(Worker)
+        self._remotes: dict[int, Remote] = {}
+        self._conditions: dict[str, Any] = {}
+        self._fault: Exception | None = None
+        # The worker that was freed last has the picture of its caller's next question in its cache.
+        self._free: asyncio.LifoQueue[Remote] = asyncio.LifoQueue()
+
+    async def start(self, strategies: Sequence[str]) -> dict[str, Any]:
+        """The first worker's conditions. One with others is left out: a run is of one model."""
+        logger.info("Starting %d Ray workers with %d CPU each.", self.workers, self.cpus_each)
+        self._keepers = [asyncio.create_task(self._keep(seat, strategies)) for seat in range(self.workers)]
+        async with self.worker():
+            if self._fault:
+                logger.warning("%s", self._fault)
+            return self._conditions
+
+    @asynccontextmanager
+    async def worker(self) -> AsyncIterator[Remote]:
+        """Raises when none is left, or to be expected."""
+        remote, placed_at = None, time.monotonic()
+        while not (remote and remote.alive):
+            if all(keeper.done() for keeper in self._keepers):
+                raise self._fault or next(filter(None, (keeper.exception() for keeper in self._keepers)))
+            if any(other.alive and other.host for other in self._remotes.values()):
+                placed_at = time.monotonic()
+            elif time.monotonic() - placed_at > _SECONDS_WITHOUT_ROOM:
+                raise Incomplete(
+                    f"For {_SECONDS_WITHOUT_ROOM:g} s no machine of the Ray cluster had {self.cpus_each} CPU free. "
+                    "Check `ray status`, or lower embedded_threads."
+                )
+            with anyio.move_on_after(0.5):
+                remote = await self._free.get()
+        try:
+            yield remote
+        finally:
+            self._free.put_nowait(remote)
+
+    async def _keep(self, seat: int, strategies: Sequence[str]) -> None:
+        """Replaces a worker that dies, until one cannot be started."""
+        starts = 0
+        while starts < _STARTS:
+            starts += 1
+            remote = self._remotes[seat] = Remote(self._actor.remote())
+            try:
+                await self._enlist(remote, strategies)
+                starts = 0
+                await remote.call("live")
+            except RayError as error:
+                remote.alive, reason = False, str(error).strip().rpartition("\n")[2]
+                if not starts:
+                    logger.warning("The Ray worker on %s was lost. Its questions go to the others.", remote.host)
+            except Exception as error:
+                return self._leave_out(remote, error)
+        cure = "Check the free memory, and that each machine of the cluster has insightsee_ros installed."
+        return self._leave_out(remote, Incomplete(f"It ended {_STARTS} times as it started ({reason}). {cure}"))
+
+    async def _enlist(self, remote: Remote, strategies: Sequence[str]) -> None:
+        remote.host, version = await remote.call("greet")
+        if version != __version__:
+            raise InputError(f"It has insightsee_ros {version}, and this machine {__version__}. Install the same.")
+        conditions = await remote.call("ready", self.parcel, strategies)
+        self._conditions = self._conditions or conditions
+        for name, usual in self._conditions.items():
+            if (own := conditions.get(name)) != usual:
+                raise InputError(
+                    f"There {name} is {own!r}, and on the first worker {usual!r}. "
+                    "Name the model, and install the same extras everywhere."
+                )
+        for _ in range(self.places):
+            self._free.put_nowait(remote)
+
+    def _leave_out(self, remote: Remote, error: Exception) -> None:
+        remote.end()
+        message = f"The Ray worker on {remote.host or 'one machine'} cannot be used. {error}"
+        bad_input = isinstance(error, SettingsError) and not self._conditions
+        self._fault = InputError(message) if bad_input else Incomplete(message)
+        if self._conditions:  # before that it may be the run's own error
+            logger.warning("%s", message)

@@ -1,0 +1,48 @@
+"""What runs on the cluster: an Engine in a Ray actor. Its embedded server ends when the actor does."""
+
+import asyncio
+import socket
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from insightsee_ros import __version__
+from insightsee_ros.core.decision import Decision, Usage
+from insightsee_ros.core.question import Question
+from insightsee_ros.core.slot import Slot
+from insightsee_ros.core.status import Failure
+from insightsee_ros.evaluation.backend import LocalBackend
+from insightsee_ros.evaluation.cluster.parcel import Parcel
+from insightsee_ros.evidence.encoding import spare_the_cores
+from insightsee_ros.models.chat import Prompt, Reply
+
+
+class Worker:
+    async def greet(self) -> tuple[str, str]:
+        """Its machine, and its version of this package."""
+        return socket.gethostname(), __version__
+
+    async def ready(self, parcel: Parcel, strategies: Sequence[str]) -> dict[str, Any]:
+        spare_the_cores()
+        with tempfile.TemporaryDirectory() as folder:
+            self._backend = LocalBackend(parcel.unpacked(Path(folder)))
+            return await self._backend.ready(strategies)
+
+    async def live(self) -> None:
+        """Never returns, so that its caller hears at once when the worker dies."""
+        await asyncio.Event().wait()
+
+    async def ask(self, question: Question) -> Decision:
+        return await self._backend.ask_async(question)
+
+    async def name_of(self, slot: Slot) -> str:
+        return await self._backend.name_of(slot)
+
+    async def consult(self, slot: Slot, prompt: Prompt) -> tuple[Reply | Failure, Usage]:
+        """A call that fails has usage too."""
+        usage = Usage()
+        try:
+            return await self._backend.consult(slot, prompt, usage), usage
+        except Failure as failure:
+            return failure, usage
