@@ -1,6 +1,7 @@
 """Joining a Ray cluster that is already running. Ray is imported only from here on."""
 
 import logging
+import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ _FORMS = "Give auto or HEAD:6379 on a machine of the cluster, or ray://HEAD:1000
 @contextmanager
 def cluster_at(address: str, settings: Settings, *, concurrency: int) -> Iterator[Backend]:
     """Leaving it ends our workers, and nothing else on the cluster."""
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # or a port that is not Ray's is tried for 13 minutes
     try:
         import ray
     except ImportError:
@@ -26,7 +28,7 @@ def cluster_at(address: str, settings: Settings, *, concurrency: int) -> Iterato
     if address != "auto":
         _knock(address)
     try:
-        ray.init(address, logging_level=logging.ERROR)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"The Ray cluster at {address} cannot be joined: {error} {_FORMS}") from None
     try:

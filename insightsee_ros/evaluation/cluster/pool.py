@@ -27,7 +27,7 @@ _STARTS = 3
 
 @dataclass
 class Remote:
-    actor: Any
+    actor: Any = None
     host: str = ""
     """Empty until Ray has found room for it."""
     alive: bool = True
@@ -44,7 +44,8 @@ class Remote:
 
     def end(self) -> None:
         self.alive = False
-        ray.kill(self.actor)
+        if self.actor:
+            ray.kill(self.actor)
 
 
 class Pool:
@@ -52,7 +53,6 @@ class Pool:
 
     def __init__(self, parcel: Parcel, *, workers: int, cpus_each: int, places: int) -> None:
         self.parcel, self.workers, self.cpus_each, self.places = parcel, workers, cpus_each, places
-        self._actor = ray.remote(num_cpus=cpus_each, scheduling_strategy="SPREAD")(Worker)
         self._remotes: dict[int, Remote] = {}
         self._conditions: dict[str, Any] = {}
         self._fault: Exception | None = None
@@ -61,7 +61,7 @@ class Pool:
 
     async def start(self, strategies: Sequence[str]) -> dict[str, Any]:
         """The first worker's conditions. One with others is left out: a run is of one model."""
-        logger.info("Starting %d Ray workers with %d CPU each.", self.workers, self.cpus_each)
+        logger.info("Starting Ray workers: %d, with %d CPU each.", self.workers, self.cpus_each)
         self._keepers = [asyncio.create_task(self._keep(seat, strategies)) for seat in range(self.workers)]
         async with self.worker():
             if self._fault:
@@ -94,12 +94,13 @@ class Pool:
         starts = 0
         while starts < _STARTS:
             starts += 1
-            remote = self._remotes[seat] = Remote(self._actor.remote())
+            remote = self._remotes[seat] = Remote()
             try:
+                remote.actor = ray.remote(num_cpus=self.cpus_each, scheduling_strategy="SPREAD")(Worker).remote()
                 await self._enlist(remote, strategies)
                 starts = 0
                 await remote.call("live")
-            except RayError as error:
+            except (RayError, ImportError) as error:
                 remote.alive, reason = False, str(error).strip().rpartition("\n")[2]
                 if not starts:
                     logger.warning("The Ray worker on %s was lost. Its questions go to the others.", remote.host)
@@ -120,12 +121,13 @@ class Pool:
                     f"There {name} is {own!r}, and on the first worker {usual!r}. "
                     "Name the model, and install the same extras everywhere."
                 )
+        logger.info("A worker on %s is ready, with %s.", remote.host, conditions["the decider's model"])
         for _ in range(self.places):
             self._free.put_nowait(remote)
 
     def _leave_out(self, remote: Remote, error: Exception) -> None:
         remote.end()
-        message = f"The Ray worker on {remote.host or 'one machine'} cannot be used. {error}"
+        message = f"A Ray worker{f' on {remote.host}' if remote.host else ''} cannot be used. {error}"
         bad_input = isinstance(error, SettingsError) and not self._conditions
         self._fault = InputError(message) if bad_input else Incomplete(message)
         if self._conditions:  # before that it may be the run's own error
