@@ -46,6 +46,13 @@ def large_files(folder):
     return [file.name for file in folder.rglob("*") if file.suffix in (".gguf", ".incomplete", ".unfinished")]
 
 
+def test_converted_weights_carry_the_models_name_for_llama_server_to_list(monkeypatch, tmp_path):
+    monkeypatch.setattr(store.hub, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(store, "_download", lambda *_: tmp_path)
+    monkeypatch.setattr(store, "convert", lambda _, *files: [file.touch() for file in files])
+    assert store.fetch("smolvlm-256m").weights.name == "smolvlm-256m-Q8_0.gguf"
+
+
 def test_a_real_model_answers_with_one_encode_on_a_locked_loopback_server():
     def asked(text, choices=(), **options):
         return engine.ask(Question(text, choices, image=sample_picture(), **options))

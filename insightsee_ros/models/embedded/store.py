@@ -74,7 +74,8 @@ def _converted(model: str, repository: str) -> Path:
             print(f"Converting {model} for llama.cpp, once.", file=sys.stderr)
             unfinished.mkdir(exist_ok=True)  # after a power cut it is still there, and is written over
             try:
-                convert(sources, unfinished / "weights-Q8_0.gguf", unfinished / "mmproj-Q8_0.gguf")
+                # llama-server names a model after its file, and SmolVLM's prompts are chosen by that name.
+                convert(sources, unfinished / f"{model}-Q8_0.gguf", unfinished / "mmproj-Q8_0.gguf")
                 unfinished.rename(folder)
             finally:
                 shutil.rmtree(unfinished, ignore_errors=True)
