@@ -1,5 +1,6 @@
 """The one way to a model server: single attempts, every fault a ModelError, no key in any message."""
 
+import logging
 import re
 from collections.abc import Awaitable
 from dataclasses import replace
@@ -13,10 +14,12 @@ from pydantic_core import to_json
 from insightsee_ros.models import errors
 from insightsee_ros.models.chat import Reply
 from insightsee_ros.models.dialect import Dialect
+from insightsee_ros.models.dropped import DropCheck
 from insightsee_ros.models.errors import ModelError
-from insightsee_ros.models.overflow import control_request
 from insightsee_ros.models.transport import MAX_MEGABYTES, ReplyTooLarge, Transport
 from insightsee_ros.models.wire import Completion, ModelList, printable
+
+logger = logging.getLogger(__name__)
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -27,6 +30,8 @@ _SHORTEST_KEY = 8  # local servers are given words such as "none" or "x", which 
 class Client:
     def __init__(self, base_url: str, *, key: str = "", key_env: str = "", embedded: bool = False) -> None:
         self.dialect = Dialect()
+        self._drops = DropCheck(self._completion)
+        self._misnamed: set[str] = set()
         self._base_url, self._key, self._key_env, self._embedded = base_url, key, key_env, embedded
         self._server = "The embedded model server" if embedded else f"The model server at {base_url}"
         self._openai = openai.AsyncOpenAI(
@@ -39,11 +44,10 @@ class Client:
 
     async def chat(self, body: dict[str, Any]) -> Reply:
         reply = (completion := await self._completion(body)).reply()
-        if reply.count and (control := control_request(body, completion)):
-            blind = (await self._completion(control)).usage
-            if blind and blind.prompt_tokens == reply.count.prompt:
-                cause = f"dropped the pictures, since the text alone fills {blind.prompt_tokens} tokens of its context"
-                raise ModelError(f"{self._server} {cause}. Raise OLLAMA_CONTEXT_LENGTH, or shorten context.")
+        if fault := await self._drops.fault(body, completion):
+            raise ModelError(f"{self._server} dropped the pictures. {fault}")
+        if completion.maker == "llama.cpp" and not self._embedded:
+            self._check_name(body["model"], completion.model)
         return replace(reply, text=self._hidden(reply.text)) if len(self._key) >= _SHORTEST_KEY else reply
 
     async def only_model(self) -> str:
@@ -56,6 +60,14 @@ class Client:
 
     async def close(self) -> None:
         await self._openai.close()
+
+    def _check_name(self, asked: str, served: str | None) -> None:
+        """llama-server answers to any name, and a Decision would credit a model that was never asked."""
+        if served and served != asked and asked not in self._misnamed:
+            self._misnamed.add(asked)
+            name = self._hidden(printable(served))[:300]
+            cure = "Set model to auto, or give llama-server that name with --alias."
+            logger.warning("%s answers with %s, but Decisions will name %s. %s", self._server, name, asked, cure)
 
     async def _completion(self, body: dict[str, Any]) -> Completion:
         # The SDK's own serialiser holds the loop for a millisecond a picture.

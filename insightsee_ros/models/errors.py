@@ -10,11 +10,13 @@ from urllib.parse import urlsplit
 from insightsee_ros.core.status import Failure, Status
 
 FILTERED = "The server's content filter blocked it. Reword the question, or use another model."
+NO_VISION = "The model has no vision. Use one that takes pictures."
+_CHECK_THE_NAME = "Check the model's name: it may be mistyped, retired, or not yet pulled."
 # Faults that no retry mends, though some servers send them as a 500. The first that matches counts.
 _CURES = {
     r"image inputs? (?:is|are) not supported|not a multimodal|at most 0 image|image_url is only supported"
     r"|unknown variant .image_url|(?:not|n't|that) support (?:image|vision|multimodal)(?![ _](?:format|type|url))": (
-        "The model has no vision. Use one that takes pictures; llama.cpp also needs its --mmproj file."
+        f"{NO_VISION} llama.cpp also needs its --mmproj file."
     ),
     r"at most \d+ image|limit.mm.per.prompt|only supports one image": (
         "It takes fewer pictures a request than were sent. Send fewer or, on vLLM, raise --limit-mm-per-prompt."
@@ -24,6 +26,8 @@ _CURES = {
     ),
     r'"code":\s*"content_(?:filter|policy_violation)"': FILTERED,
     r"DeploymentNotFound": "On Azure, model must be the name of your deployment.",
+    r"server is pinned to": "Set model to the one that it serves, or to auto.",
+    r"\bmodel(?: \S+)? (?:not found|does not exist)": _CHECK_THE_NAME,
 }
 
 
@@ -74,7 +78,7 @@ def from_status(
             f"{said} Lower max_image_side, or raise the limit on a request's size in the server or proxy."
         )
     if re.search(r"(?i)\bmodel(?!s)", body) and "<html" not in body.lower():
-        return ModelError(f"{said} Check the model's name: it may be mistyped, retired, or not yet pulled.")
+        return ModelError(f"{said} {_CHECK_THE_NAME}")
     return ModelError(f"{said} {address_cure(base_url)}")
 
 

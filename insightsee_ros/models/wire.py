@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -97,8 +97,20 @@ class _Usage(BaseModel):
 
 class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1, max_length=128)
+    id: Annotated[str | None, _Bonus] = None
+    model: Annotated[str | None, _Bonus] = None
     system_fingerprint: Annotated[str | None, _Bonus] = None
     usage: Annotated[_Usage | None, _Bonus] = None
+
+    @property
+    def maker(self) -> Literal["ollama", "llama.cpp", "transformers"] | None:
+        """A guess at the server's software, by the marks that it leaves in a reply."""
+        if self.system_fingerprint == "fp_ollama":
+            return "ollama"
+        if self.system_fingerprint:
+            return "llama.cpp" if re.fullmatch(r"b\d+-\w+", self.system_fingerprint) else None
+        # A bare UUID, unless a proxy supplies the id; and name@revision, unless the model is a folder.
+        return "transformers" if re.fullmatch(r"[0-9a-f-]{36}", self.id or "") or "@" in (self.model or "") else None
 
     def reply(self) -> Reply:
         choice = self.choices[0]

@@ -1,9 +1,10 @@
-"""What particular servers do. docs/models.md says where each of these was read."""
+"""What particular servers do. docs/models.md says which were run, and where the rest was read."""
 
 import gzip
 import json
 import logging
 import tracemalloc
+import uuid
 
 import pytest
 
@@ -75,7 +76,7 @@ def test_the_picture_is_marked_for_the_cache_only_on_request(ask, server):
     ("name", "refusal"),
     [
         ("gemini", Http(400, [{"error": {"code": 400, "message": 'Unknown name "logprobs"'}}])),
-        ("default", Http(422, {"detail": "Unsupported fields: {'logprobs', 'top_logprobs'}"})),  # transformers serve
+        ("default", Http(422, {"detail": "Unsupported fields: {'logprobs', 'top_logprobs'}"})),
     ],
 )
 def test_a_server_that_refuses_logprobs_answers_with_no_confidence(preset, name, refusal):
@@ -121,6 +122,8 @@ def test_a_reply_that_the_server_broke_off_is_asked_for_again(ask, finish):
         (error(404, "Not there", code="DeploymentNotFound"), "name of your deployment"),
         (error(404, "Not there", code="model_not_found"), "retired"),
         (error(404, "model 'llava' not found"), "not yet pulled"),
+        (error(400, "model 'llava' not found"), "not yet pulled"),
+        (Http(400, {"detail": "Server is pinned to 'a/b'; requested 'scripted'."}), "or to auto"),
         (Http(422, {"detail": "Unexpected keys: {'top_k'}"}), "check extra_body"),
         (Http(413), "max_image_side"),
     ],
@@ -173,6 +176,59 @@ def test_a_picture_that_ollama_dropped_is_noticed(ask, server, context, words, a
 def test_ollama_gets_the_length_limit_that_it_reads(preset, server):
     preset("ollama", "yes")
     assert server.calls[0].body["max_tokens"] == 128
+
+
+HUB_MODEL, FOLDER = {"id": "from-a-proxy", "model": "a/b@main"}, {"id": str(uuid.UUID(int=1)), "model": "/models/b"}
+
+
+def transformers_serve(marks, *, tokens_a_picture):
+    """A character is a token. Whatever the pictures, the reply is "No"."""
+
+    def script(call):
+        parts = [{"text": call.parts}] if isinstance(call.parts, str) else call.parts
+        texts = [part["text"] for part in parts if "text" in part]
+        tokens = len(" ".join(texts)) + tokens_a_picture * (len(parts) - len(texts))
+        return completion("No", prompt_tokens=tokens, **marks)
+
+    return script
+
+
+@pytest.mark.parametrize("marks", [HUB_MODEL, FOLDER])
+@pytest.mark.parametrize("strategy", ["direct", "debate", "adaptive"])
+def test_a_text_model_on_transformers_serve_is_named_and_gives_no_answer(ask, marks, strategy):
+    decision = ask(transformers_serve(marks, tokens_a_picture=0), strategy=strategy)
+    assert (decision.status, decision.answer) == (Status.MODEL_ERROR, "")
+    assert "no vision" in decision.message
+
+
+@pytest.mark.parametrize("limit", ["max_tokens", "max_completion_tokens"])
+def test_a_model_that_sees_is_checked_once_for_one_token(make_engine, question, server, limit):
+    server.script = transformers_serve(HUB_MODEL, tokens_a_picture=64)
+    engine = make_engine(strategy="direct", extra_body={limit: 50})
+    assert [engine.ask(question()).answer for _ in range(2)] == ["no", "no"]
+    assert [call.body[limit] for call in server.calls] == [50, 1, 50]
+
+
+def test_a_model_that_insists_on_a_picture_is_not_called_blind(ask):
+    assert ask(in_order(completion("No", **HUB_MODEL), Http(400, "No images given"))).answer == "no"
+
+
+def test_another_server_that_counts_no_pictures_is_believed(ask, server):
+    assert ask(transformers_serve({"id": "chatcmpl-1"}, tokens_a_picture=0)).answer == "no"
+    assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("served", "fingerprint", "warnings"),
+    [("a.gguf", "b1-3c585b3", 1), ("scripted", "b1-3c585b3", 0), ("a", "fp_1", 0)],
+)
+def test_a_name_that_llama_server_ignores_is_warned_of(
+    make_engine, question, server, caplog, served, fingerprint, warnings
+):
+    server.script = completion("yes", model=served, system_fingerprint=fingerprint)
+    engine = make_engine(strategy="direct")
+    assert [engine.ask(question()).answer for _ in range(2)] == ["yes", "yes"]
+    assert caplog.text.count(f"answers with {served}, but Decisions will name scripted") == warnings
 
 
 @pytest.mark.parametrize("reply", ["No, I cannot see any image.", "ing ing ing ing ing ing ing ing ing ing"])
