@@ -1,5 +1,6 @@
 # Azure OpenAI, through its v1 API. Each frame that is asked about is sent to your Azure resource.
 # Copy this file and set base_url and model. Set input_price and output_price to have the cost counted.
+# Without a copy: --config azure --base-url URL --model DEPLOYMENT --set api_key_env=AZURE_OPENAI_API_KEY
 /**:
   ros__parameters:
     base_url: https://your-resource.invalid/openai/v1  # https://RESOURCE.openai.azure.com/openai/v1

@@ -50,13 +50,20 @@ def settings_from(*, config: str | None, assignments: tuple[str, ...], **flags: 
     changes: dict[str, Any] = {key.strip(): value for key, _, value in (text.partition("=") for text in assignments)}
     changes |= {name: value for name, value in flags.items() if value is not None}
     configured = load_settings(config) if config else Settings()
-    if configured.base_url and changes.get("base_url", configured.base_url).rstrip("/") != configured.base_url:
-        # The configuration's keys are for its own server: those of the slots that follow base_url too.
-        given = configured.given()
-        keys = [name for name in given if name.endswith("api_key_env")]
-        changes = {
-            n: "" for n in keys if n == "api_key_env" or n.replace("api_key_env", "base_url") not in given
-        } | changes
     if "timeout" not in configured.given():
         changes = {"timeout": PATIENT_TIMEOUT} | changes
+    before, after = configured.given(), configured.changed(changes).given()
+    for name in [name for name in before if name.endswith("api_key_env") and before[name] and name not in changes]:
+        slot = name.removesuffix("api_key_env")
+        old, new = _address(before, slot), _address(after, slot)
+        if old and new != old:
+            changes[name] = ""
+            if new:
+                cause = f"The key in ${before[name]} is configured for {old}, so it is not sent to {new}."
+                click.echo(f"{cause} If it is meant for that server, add --set {name}={before[name]}", err=True)
     return configured.changed(changes)
+
+
+def _address(given: dict[str, Any], slot: str) -> str:
+    """`slot` is a prefix of settings' names. All but the fallback follow the main `base_url`."""
+    return str(given.get(f"{slot}base_url", "" if slot == "fallback." else given.get("base_url", "")))
