@@ -13,9 +13,11 @@ def read_text(path: Path, *, max_megabytes: int = MAX_MEGABYTES) -> str:
     try:
         if path.stat().st_size > max_megabytes * 10**6:
             raise SettingsError(f"{path} is over {max_megabytes} MB. Check that it is the right file, or split it.")
-        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        matches = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"])
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
+    # Bytes are seldom valid UTF-8 by chance, yet `best` ranks a mangled "5€" above the real one.
+    text = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if text is None:
         raise SettingsError(f"{path} is not a text file. Save it as UTF-8.")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")

@@ -280,3 +280,25 @@ def test_a_spreadsheet_is_read_and_its_clock_times_are_not_guessed(items, tmp_pa
     book.save(tmp_path / "labels.xlsx")
     with pytest.raises(InputError, match=r"row 4: time is 00:04:00.*in seconds"):
         items(tmp_path / "labels.xlsx")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("word", ["5€", "3£", "20°C"])
+def test_a_lone_symbol_is_read_as_it_was_saved(items, tmp_path, word, encoding):
+    save(tmp_path / "a.png", RED)
+    [item] = items(save(tmp_path / "labels.csv", f"image,question\na.png,Is it {word}?\n".encode(encoding)))
+    assert item.question == f"Is it {word}?"
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.tsv", "labels.xlsx"])
+def test_a_cell_that_says_none_is_text(items, tmp_path, name):
+    save(tmp_path / "a.png", RED)
+    choices, book = ("None", "NaN", "N/A", "null"), openpyxl.Workbook()
+    rows = [["index", "image", "question", *"ABCD", "answer"], ["1", "a.png", "Which?", *choices, "A"]]
+    if name.endswith("xlsx"):
+        for row in rows:
+            book.active.append(row)
+        book.save(tmp_path / name)
+    else:
+        (tmp_path / name).write_text("\n".join(map(("," if name.endswith("csv") else "\t").join, rows)))
+    assert [(item.choices, item.reference) for item in items(tmp_path / name)] == [(choices, "None")]
