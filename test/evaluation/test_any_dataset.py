@@ -1,6 +1,8 @@
 import json
+import sys
 import zipfile
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -91,4 +93,23 @@ def test_a_spreadsheet_that_unpacks_hugely_is_refused_unread(items, tmp_path):
         archive.writestr("xl/sharedStrings.xml", "")
         archive.infolist()[0].file_size = 10**9
     with pytest.raises(InputError, match="unpacks to over 256 MB"):
+        items(tmp_path / "data.xlsx")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+@pytest.mark.parametrize("cell", ["XFD1048576", "AZ1048576"])
+def test_a_spreadsheet_with_a_distant_cell_is_refused_within_a_memory_cap(items, tmp_path, cell):
+    book = openpyxl.Workbook()
+    for cells in (list(ROW), list(ROW.values())):
+        book.active.append(cells)
+    book.active[cell] = "stray"
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(InputError, match=r"over 1,000 MB of memory\. Delete any cell far from the table"):
+        items(tmp_path / "data.xlsx")
+
+
+def test_an_archive_that_is_no_spreadsheet_is_named(items, tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.xlsx", "w") as archive:
+        archive.writestr("a.txt", "")
+    with pytest.raises(InputError, match=r"it is not a spreadsheet \(.+\)\. Save it as"):
         items(tmp_path / "data.xlsx")

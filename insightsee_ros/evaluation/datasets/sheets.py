@@ -2,14 +2,18 @@
 
 import csv
 import io
+import json
 import re
+import subprocess
+import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from insightsee_ros.evaluation.datasets import workbook
 from insightsee_ros.evaluation.datasets.record import Record, column_name, resembling
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.text_file import MAX_MEGABYTES
@@ -52,21 +56,11 @@ def csv_records(text: str, *, key: str) -> Iterator[Record]:
 
 
 def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
-    try:
-        from python_calamine import CalamineError, CalamineWorkbook
-    except ImportError as error:
-        raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.") from error
-    try:
-        if _unpacked_size(path) > MAX_MEGABYTES * 10**6:
-            raise InputError(f"it unpacks to over {MAX_MEGABYTES} MB. Take pictures out of it, or save it as CSV.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
-        raise InputError(f"it is not a spreadsheet ({error}). Save it as .xlsx or CSV.") from error
+    sheets = _sheets(path)
     tables = [sheet for sheet in sheets if any(_is_header(row, key) for row in sheet[:_TITLE_ROWS])]
     if len(tables) > 1:
         raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
-    for record in _records(([_typed(cell) for cell in row] for table in tables or sheets[:1] for row in table), key):
+    for record in _records((row for table in tables or sheets[:1] for row in table), key):
         for name in ("time", "start", "end", "every"):
             if re.fullmatch(r"(?!0+:00:)\d+:\d\d:00", cell := record.cells.get(name, "")):
                 cause = "A spreadsheet takes 1:23 for hours and minutes"
@@ -74,15 +68,32 @@ def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
         yield record
 
 
+def _sheets(path: Path) -> list[list[list[str]]]:
+    if not find_spec("python_calamine"):
+        raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.")
+    try:
+        if _unpacked_size(path) > MAX_MEGABYTES * 10**6:
+            raise InputError(f"it unpacks to over {MAX_MEGABYTES} MB. Take pictures out of it, or save it as CSV.")
+        done = subprocess.run([sys.executable, workbook.__file__, path], capture_output=True, check=False)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
+        raise InputError(f"it is not a spreadsheet ({error}). Save it as .xlsx or CSV.") from error
+    complaint = done.stderr.decode(errors="replace").strip()
+    if done.returncode < 0 or re.search("MemoryError|Cell limit exceeded", complaint):
+        raise InputError(
+            f"reading it takes over {workbook.MAX_MEMORY_MEGABYTES:,} MB of memory. "
+            "Delete any cell far from the table (Ctrl+End goes to the last), or copy the table into a new file."
+        )
+    if done.returncode:
+        cause = complaint.rpartition("\n")[2].split(": ", 1)[-1]
+        raise InputError(f"it is not a spreadsheet ({cause}). Save it as .xlsx or CSV.")
+    return list(json.loads(done.stdout))
+
+
 def _unpacked_size(path: Path) -> int:
     if not zipfile.is_zipfile(path):
         return path.stat().st_size
     with zipfile.ZipFile(path) as archive:
         return sum(member.file_size for member in archive.infolist())
-
-
-def _typed(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _is_header(row: Iterable[object], key: str) -> bool:
