@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,13 +18,14 @@ if TYPE_CHECKING:
     from insightsee_ros.nodes.doctor.finding import Finding
 
 _MOST_WAIT = 3600
+_OUR_SIM_TIME = re.compile(r"(?:(?:.*[./])?(?:insightsee|\*\*?)\.ros__parameters\.)?use_sim_time")
 
 
 @click.command()
 @click.option("--image", metavar="TOPIC", help="The default camera's topic, without /compressed. Unset: image.")
 @click.option("--remap", "rules", metavar="FROM:=TO", multiple=True, help="The node's other remappings. Repeatable.")
 @click.option("--namespace", default="/", metavar="NAME", help="The node's namespace.")
-@click.option("--use-sim-time", "sim_time", is_flag=True, help="Follow /clock. Give it if the node does.")
+@click.option("--use-sim-time/--no-use-sim-time", "sim_time", default=None, help="Follow /clock. Unset: as --config.")
 @click.option("--wait", default=10.0, metavar="S", help="The longest to listen to the cameras. Unset: 10.")
 @click.option("--only", type=click.Choice(["cameras", "models"]), help="Leave the other checks out.")
 @model_flags
@@ -31,7 +34,7 @@ def doctor(
     rules: tuple[str, ...],
     only: str | None,
     namespace: str,
-    sim_time: bool,
+    sim_time: bool | None,
     wait: float,
     **flags: Any,
 ) -> None:
@@ -49,6 +52,8 @@ def doctor(
 
     remaps = dict(rule.split(":=", 1) for rule in rules) | ({} if image is None else {"image": image})
     settings, display, grades = _node_settings(**flags), Display(), Counter[str]()
+    if sim_time is None:
+        sim_time = _asks_for_sim_time(flags["config"])
     ros = {"remaps": remaps, "namespace": namespace, "sim_time": sim_time, "wait": wait}
     cameras = () if only == "models" else _check_cameras(settings, **ros)
     for finding in chain(cameras, () if only == "cameras" else check_models(settings)):
@@ -65,6 +70,19 @@ def _node_settings(*, config: str | None, assignments: tuple[str, ...], **flags:
 
     timeout = (load_settings(config) if config else Settings()).timeout
     return settings_from(config=config, assignments=(f"timeout={timeout}", *assignments), **flags)
+
+
+def _asks_for_sim_time(config: str | None) -> bool:
+    """`use_sim_time` is a parameter of every ROS node, so Settings leave it out. No preset has it."""
+    import yaml
+
+    from insightsee_ros.core.validation import flatten
+    from insightsee_ros.text_file import read_text
+
+    if not config or not (path := Path(config).expanduser()).is_file():
+        return False
+    values = flatten(yaml.safe_load(read_text(path).replace("\N{NO-BREAK SPACE}", " ")))
+    return next((value is True for name, value in reversed(values.items()) if _OUR_SIM_TIME.fullmatch(name)), False)
 
 
 def _check_cameras(settings: Settings, **ros: Any) -> Iterable[Finding]:

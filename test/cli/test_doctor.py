@@ -131,3 +131,23 @@ def test_bad_usage_exits_with_2(flag, cure):
     done = insightsee("doctor", flag)
     assert done.returncode == 2
     assert cure in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "flags", "sim_time"),
+    [
+        ("/**:\n  ros__parameters:\n    use_sim_time: true", [], True),
+        ("robot1:\n  insightsee:\n    ros__parameters: {use_sim_time: true}", [], True),
+        ("use_sim_time: true", ["--no-use-sim-time"], False),
+        ("use_sim_time: false", ["--use-sim-time"], True),
+        ("/**: {ros__parameters: {use_sim_time: true}}\ninsightsee: {ros__parameters: {use_sim_time: no}}", [], False),
+        ("amcl: {ros__parameters: {use_sim_time: true}}\ninsightsee: {ros__parameters: {timeout: 5}}", [], False),
+        ("", [], False),
+    ],
+)
+def test_sim_time_follows_the_configuration_unless_a_flag_is_given(monkeypatch, tmp_path, config, flags, sim_time):
+    (tmp_path / "robot.yaml").write_text(config)
+    given = {}
+    monkeypatch.setattr("insightsee_ros.cli.doctor._check_cameras", lambda settings, **ros: given.update(ros) or [])
+    CliRunner().invoke(doctor, ["--only", "cameras", "--config", str(tmp_path / "robot.yaml"), *flags])
+    assert given["sim_time"] is sim_time
