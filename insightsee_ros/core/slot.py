@@ -14,6 +14,9 @@ from insightsee_ros.core.validation import Section
 _PRICES = {"input_price", "output_price", "cached_price"}
 _OF_THE_MODEL = {"model", "reply_style", *_PRICES}
 _OF_THE_SERVER = {"api_key_env", "extra_body", *_OF_THE_MODEL}
+_WHERE_A_KEY_GOES = "Put a key in a variable, and name it in api_key_env."
+_KEY_FIELD = re.compile(r"(?i)^(?:key|token)$|(?:api|access|auth|secret).?(?:key|token)$|authorization|password|secret")
+_KEY_TEXT = re.compile(r"(?<![\w-])(?:sk-|gsk_|hf_|xai-|nvapi-|AIza|Bearer )[\w-]*[A-Za-z0-9]{16}")
 
 
 class Slot(Section):
@@ -49,18 +52,17 @@ class Slot(Section):
     @field_validator("base_url")
     @classmethod
     def _plain_http_url(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError("must hold no password or query. Put a key in a variable, and name it in api_key_env.")
-        if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url):
+        # Anywhere in it: a password with a slash in it would pass for a host and a path.
+        if re.search("[@?#=]", url) or _KEY_TEXT.search(url):
+            raise ValueError(f"must hold no key, password or query. {_WHERE_A_KEY_GOES}")
+        if url and not _is_http(url):
             raise ValueError("must be an http or https address, such as http://localhost:11434/v1.")
         return url.rstrip("/")
 
     @field_validator("api_key_env")
     @classmethod
     def _name_not_key(cls, name: str) -> str:
-        looks_like_a_key = len(name) > 24 and name != name.upper() and re.search(r"\d", name)
-        if name and (looks_like_a_key or not re.fullmatch(r"[A-Za-z_]\w*", name)):
+        if name and (_looks_random(name) or not re.fullmatch(r"[A-Za-z_]\w*", name)):
             raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, never a key.")
         return name
 
@@ -73,11 +75,16 @@ class Slot(Section):
             fields = json.loads(body) if isinstance(body, str) else body
         except json.JSONDecodeError as error:
             raise ValueError(f"""is not JSON ({error}). Write it like '{{"top_k": 1}}'.""") from None
+        except RecursionError:
+            raise ValueError("is nested too deeply. Flatten it.") from None
         if not isinstance(fields, dict):
             raise ValueError("""must be a JSON object, such as '{"top_k": 1}'.""")
         if ours := sorted(fields.keys() & {"model", "messages", "stream"}):
             raise ValueError(f"must not set {ours[0]}, which each request sets itself.")
-        return json.dumps(fields, sort_keys=True, default=str)
+        text = json.dumps(fields, sort_keys=True, default=str)
+        if _KEY_TEXT.search(text) or any(map(_KEY_FIELD.search, re.findall(r'"([\w-]+)": "[^"]', text))):
+            raise ValueError(f"must hold no key, since parameters and runs show it. {_WHERE_A_KEY_GOES}")
+        return text
 
     def over(self, main: Slot) -> Slot:
         """This slot, with what it leaves unset taken from `main`.
@@ -91,3 +98,19 @@ class Slot(Section):
         elif own.get("model", main.model) != main.model:
             withheld = _OF_THE_MODEL
         return Slot(**main.model_dump(include=set(Slot.model_fields) - withheld) | own)
+
+
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and " " not in url
+    except ValueError:  # its text quotes the host or port, which may be a password
+        return False
+
+
+def _looks_random(name: str) -> bool:
+    """A variable's name is words. A key has a long run of letters in both cases, or of letters and digits."""
+    runs = re.findall(r"[A-Za-z0-9]{20,}", name)
+    if any(not run.isalpha() or not (run.isupper() or run.islower()) for run in runs):
+        return True
+    return len(name) > 24 and name != name.upper() and any(map(str.isdigit, name))

@@ -20,6 +20,7 @@ class Section(BaseModel):
         str_strip_whitespace=True,
         coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
+        hide_input_in_errors=True,
     )
 
     @field_validator("*", mode="before")
@@ -64,6 +65,8 @@ class Section(BaseModel):
             name, value = ".".join(place), problem["input"]
             if reason := str(problem.get("ctx", {}).get("error", "")):
                 lines.append(f"{name} {reason}".strip())  # our own checks, which keep a misplaced key unquoted
+            elif name in fields and name.endswith(("api_key_env", "base_url", "extra_body")):
+                lines.append(f"{name} must be text. Put it in quotes, with no brackets around it.")
             elif name in fields:
                 lines.append(f"{name} is {value!r}, but must be {allowed_values(fields[name])}.")
             elif problem["type"] == "extra_forbidden":

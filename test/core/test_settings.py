@@ -55,13 +55,40 @@ def test_a_bad_setting_is_named_with_its_range(values, message):
         {"api_key_env": "AIzaSy0123456789abcdefsecret123"},
         {"api_key": "secret123"},
         {"base_url": "https://me:secret123@host.example/v1"},
+        {"api_key_env": "ABCDEFGHIJKLMNOPQRSTUVWXsecret123".upper()},
+        {"api_key_env": "qWeRtYuIoPaSdFgHjKlZsecret"},
+        {"api_key_env": ["secret123"]},
         {"base_url": "https://host.example/v1?key=secret123"},
+        {"base_url": "https://host.example/v1&key=secret123"},
+        {"base_url": "https://me:secret123/x@host.example/v1"},
+        {"base_url": "https://secret123/x@host.example/v1"},
+        {"base_url": "https://host.example:secret123/v1"},
+        {"base_url": "https://host.example/sk-secret1234567890/v1"},
+        {"base_url": ["https://me:secret123@host.example/v1"]},
+        {"extra_body": '{"api_key": "secret123"}'},
+        {"extra_body": '{"api_key": "secret123'},
+        {"extra_body": '{"user": "sk-proj-secret1234567890"}'},
+        {"extra_body": {"extra_headers": {"Authorization": "Bearer secret123"}}},
+        {"judge": {"extra_body": {"headers": [{"x-api-key": "secret123"}]}}},
     ],
 )
 def test_a_key_in_the_settings_is_refused_and_not_repeated(values):
     with pytest.raises(SettingsError) as refusal:
         Settings(**values)
-    assert "secret123" not in str(refusal.value)
+    assert "secret" not in str(refusal.value).lower()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"api_key_env": "HUGGINGFACEHUB_API_TOKEN"},
+        {"api_key_env": "ROBOT_12_AZURE_OPENAI_EASTUS2_API_KEY"},
+        {"base_url": "https://gateway.example/v1/0123456789abcdef0123456789abcdef/task-gateway/openai"},
+        {"extra_body": '{"prompt_cache_key": "robot1", "stop_token": "</s>", "max_completion_tokens": 9}'},
+    ],
+)
+def test_what_only_resembles_a_key_is_taken(values):
+    assert Settings(**values).given().keys() == values.keys()
 
 
 def test_values_may_be_typed_loosely():
