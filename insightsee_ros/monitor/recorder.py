@@ -27,13 +27,17 @@ _OURS = re.compile(r"\.?\d{8}T\d{6}\.\d{6}Z-[\w-]*")
 
 
 class Recorder:
-    """Give `observe` to `Engine.observe`. It deletes no folder but those that are named as it names them."""
+    """Give `observe` to `Engine.observe`. It deletes no folder but those that are named as it names them.
 
-    def __init__(self, folder: str, *, max_mb: float) -> None:
-        self.folder, self._max_bytes = Path(folder).expanduser(), max_mb * 1e6
+    `node` is a node's full name. Each gets a subfolder, so that nodes which share `folder` keep their own records.
+    """
+
+    def __init__(self, folder: str, *, max_mb: float, node: str = "") -> None:
+        shared = Path(folder).expanduser()
+        self.folder, self._max_bytes = shared / node.removesuffix("/insightsee").lstrip("/"), max_mb * 1e6
         self.fault, self.lost, self.size = "", 0, 0
         self._records: deque[tuple[Path, int]] = deque()
-        if self.folder.exists() and not self.folder.is_dir():
+        if shared.exists() and not shared.is_dir():
             raise SettingsError(f"records is {folder}, which is a file. Give a folder.")
         self._worker = Worker("The recorder", backlog=_BACKLOG)
         self._worker.offer(self._take_stock)

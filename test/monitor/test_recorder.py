@@ -14,8 +14,9 @@ from support.processes import insightsee, until
 def record(make_engine, tmp_path):
     """Asks these questions with a recorder of its own, and gives it back finished."""
 
-    def run(*questions, max_mb=10, **settings):
-        engine, recorder = make_engine(strategy="direct", **settings), Recorder(str(tmp_path / "r"), max_mb=max_mb)
+    def run(*questions, max_mb=10, node="/insightsee", **settings):
+        engine = make_engine(strategy="direct", **settings)
+        recorder = Recorder(str(tmp_path / "r"), max_mb=max_mb, node=node)
         engine.observe(recorder.observe)
         decisions = [engine.ask(question) for question in questions]
         engine.close()
@@ -48,6 +49,13 @@ def test_the_oldest_go_first_across_restarts_and_other_files_stay(record, questi
         recorder, _ = record(*(question(request_id=name) for name in ids), max_mb=0.04)
     assert [content["decision"]["request_id"] for content in stored(recorder)] == list("cde")
     assert (tmp_path / "r" / "0 holiday").exists()
+
+
+def test_nodes_that_share_a_folder_delete_only_their_own_records(record, question, tmp_path):
+    nodes = ["/robot1/insightsee", "/robot1/rear", "/robot2/insightsee", "/insightsee"]
+    recorders = [record(*(question(request_id=name) for name in "abcd"), max_mb=0.04, node=node)[0] for node in nodes]
+    assert [r.folder for r in recorders] == [tmp_path / "r" / sub for sub in ("robot1", "robot1/rear", "robot2", "")]
+    assert [[content["decision"]["request_id"] for content in stored(own)] for own in recorders] == [list("bcd")] * 4
 
 
 def test_a_full_disk_fails_no_request_and_leaves_no_half_record(record, question, monkeypatch):

@@ -50,5 +50,5 @@ def test_the_judged_frame_is_drawn_upright_and_recorded(start, robot, tmp_path):
     until(lambda: drawn or asked.append(robot.ask("Ist die Tür\n offen? 門", kind="yes_no")))
     assert drawn[0].header in [decision.header for decision in asked]
     assert_quadrants(np.asarray(Image.open(io.BytesIO(drawn[0].data)))[:540])
-    [record, *_] = until(lambda: sorted(tmp_path.glob("2*/record.json")))
+    [record, *_] = until(lambda: sorted(tmp_path.glob("**/2*/record.json")))
     assert json.loads(record.read_text())["decision"]["request_id"] == asked[0].request_id
