@@ -82,3 +82,12 @@ def test_a_declared_watch_with_a_bare_yes_for_until_ends_as_inactive(start, robo
     robot.stream(image_message(OPENED))
     until(lambda: heard and heard[-1].status == Decision.STATUS_INACTIVE)
     assert heard[-2].answer == "yes"
+
+
+def test_a_watch_goal_past_the_limit_is_busy(start, robot):
+    start(frame_wait=60.0)
+    client, goal = ActionClient(robot.node, Watch, "insightsee/watch"), Watch.Goal(question="Is the door open?")
+    until(client.server_is_ready)
+    *_, last = (result(client.send_goal_async(goal)) for _ in range(65))
+    decision = result(last.get_result_async()).result.decision
+    assert (decision.status, "64 watch goals are open" in decision.message) == (Decision.STATUS_BUSY, True)
