@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import tracemalloc
 from contextlib import ExitStack
 
 import numpy as np
@@ -11,6 +12,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from insightsee_ros.cameras.pictures import read_picture
+from insightsee_ros.evaluation import progress
 from insightsee_ros.evaluation.bags.bag import Bag
 from insightsee_ros.evaluation.bags.sampling import sample_bags
 from insightsee_ros.evaluation.errors import InputError
@@ -83,6 +85,7 @@ def test_labelled_ranges_are_scored_by_range_and_drawn_on_a_timeline(run, tmp_pa
         ({"topic": "/docked", "time": 1}, "Its image topics: /cam, /cam/compressed"),
         ({"time": 1}, "needs a topic"),
         ({"topic": "/cam", "time": 1_700_000_003}, r"frames from 0\.000 to 9\.500 s"),
+        ({"topic": "/cam", "time": 11.6}, r"frames from 0\.000 to 9\.500 s"),
         ({"topic": "/cam", "start": 20, "end": 30}, "no frame lies"),
         ({"topic": "/cam", "start": 3, "end": 1}, "an end after it"),
         ({"topic": "/cam", "time": "soon"}, "time is 'soon'"),
@@ -98,6 +101,26 @@ def test_a_bag_that_was_cut_off_names_the_repair(items, tmp_path):
     file.write_bytes(file.read_bytes()[:-200])
     with pytest.raises(InputError, match="mcap recover"):
         items(sheet(tmp_path, {"topic": "/cam", "time": 1}), bag=file)
+
+
+@pytest.mark.parametrize(("storage", "compression"), [("sqlite3", None), ("mcap", None), ("sqlite3", "message")])
+def test_a_bag_is_streamed(tmp_path, cleanup, storage, compression):
+    pixels = np.zeros((300, 400, 3), np.uint8)
+    path = write_bag(tmp_path / "a", storage=storage, compression=compression, frame=lambda tick: pixels, rate=10)
+    tracemalloc.start()
+    try:
+        frames, (_, peak) = Bag(path, cleanup(ExitStack())).frames("/cam"), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < len(frames) * pixels.nbytes / 4
+
+
+def test_reading_a_bag_shows_progress_once_it_takes_a_while(tmp_path, cleanup, monkeypatch, capsys):
+    bar = progress.bar
+    monkeypatch.setattr(progress, "bar", lambda *named, **options: bar(*named, **options | {"delay": 0}))
+    Bag(write_bag(tmp_path / "drive"), cleanup(ExitStack())).frames("/cam")
+    shown = capsys.readouterr()
+    assert ("Reading drive /cam" in shown.err, "0/20" in shown.err, shown.out) == (True, True, "")
 
 
 def sampled(tmp_path, *flags, question="Is it red?"):

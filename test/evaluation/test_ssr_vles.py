@@ -121,6 +121,8 @@ def test_an_answer_cannot_set_its_own_score(judged):
         ("Score: 1.0\nBut no.", None),
         ("Score: 7", None),
         ("underscore: 1", None),
+        ("No cause to downgrade: 1 word is off.\nScore: 0.8", 0.8),
+        ("I would downgrade: 0", None),
     ],
 )
 def test_a_verdict_is_read_strictly(reply, score):

@@ -127,6 +127,7 @@ def test_writing_is_read_shown_to_the_agents_and_located(adaptive, server, label
     assert (region.label, turn.text, turn.regions) == ("DOCK 47", "DOCK 47", (region,))
     assert (region.roi.x_offset, region.roi.y_offset) == (pytest.approx(210, abs=15), pytest.approx(205, abs=15))
     assert 'It is a label.\nThe writing in the picture reads: "DOCK 47".' in server.calls[-1].text
+    assert max(sum("image_url" in part for part in call.parts) for call in server.calls) == 1
 
 
 def test_without_the_extra_it_answers_all_the_same_under_another_config_id(adaptive, label, monkeypatch):

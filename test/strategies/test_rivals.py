@@ -1,10 +1,11 @@
 """`direct` and `vote`, and what all strategies must do alike."""
 
+import itertools
 import re
 
 import pytest
 
-from insightsee_ros import Status
+from insightsee_ros import Roi, Status
 from support.server import Say
 
 CUTLERY = ("Which?", ["fork", "spoon", "knife"])
@@ -66,3 +67,11 @@ def test_above_temperature_zero_the_sampled_stance_counts(ask, server, strategy)
     assert (decision.answer, decision.confidence) == ("no", pytest.approx(0.2))
     assert {call.body["temperature"] for call in server.calls} == {0.9}
     assert len({call.body["seed"] for call in server.calls}) == len(server.calls)
+
+
+@pytest.mark.parametrize("strategy", ["direct", "vote", "debate", "adaptive"])
+def test_a_server_that_takes_one_image_a_request_serves_every_strategy(ask, server, strategy):
+    replies = itertools.cycle(["yes", "no"])
+    settings = {"adaptive_steps": ["rotation", "habit", "debate"]}
+    ask(lambda call: next(replies), strategy=strategy, rois=[Roi(8, 8, 32, 32)], settings=settings)
+    assert max(sum("image_url" in part for part in call.parts) for call in server.calls) == 1
