@@ -23,6 +23,7 @@ from insightsee_ros.evaluation.tally import Progress
 from insightsee_ros.msg import EvaluationProgress
 from insightsee_ros.nodes.conversion import to_message
 from insightsee_ros.nodes.logs import RosLogHandler
+from insightsee_ros.nodes.parameters import declare_overrides, overrides
 from insightsee_ros.nodes.service_door import ServiceDoor
 
 logger = logging.getLogger("insightsee_ros")
@@ -34,7 +35,7 @@ _REPEATABLE_FLAGS = {"strategy": "strategies", "dimension": "dimensions"}
 
 def main() -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node("insightsee_evaluation", automatically_declare_parameters_from_overrides=True)
+    node = rclpy.create_node("insightsee_evaluation")
     logger.addHandler(RosLogHandler(node.get_logger()))
     logger.setLevel(logging.INFO)
     executor, finished = SingleThreadedExecutor(), threading.Event()
@@ -65,6 +66,7 @@ def main() -> None:
 
 def _evaluate(node: Any) -> int:
     plan, settings = _read_parameters(node)
+    declare_overrides(node)
     door, publisher = (
         ServiceDoor(node, settings),
         node.create_publisher(EvaluationProgress, "~/progress", _PROGRESS_QOS),
@@ -84,9 +86,7 @@ def _evaluate(node: Any) -> int:
 
 
 def _read_parameters(node: Any) -> tuple[Plan, Settings]:
-    given = {
-        _REPEATABLE_FLAGS.get(name, name): found.value for name, found in node.get_parameters_by_prefix("").items()
-    }
+    given = {_REPEATABLE_FLAGS.get(name, name): value for name, value in overrides(node).items()}
     own: dict[str, Any] = {"reflect": True} | {name: given.pop(name) for name in Plan.model_fields if name in given}
     return Plan(**own), from_parameters({"timeout": PATIENT_TIMEOUT} | given)
 

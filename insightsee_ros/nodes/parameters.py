@@ -14,10 +14,22 @@ from insightsee_ros.core.validation import allowed_values
 from insightsee_ros.engine.settings_file import from_parameters, load_settings
 
 
+def overrides(node: Node) -> dict[str, Any]:
+    """What the node was started with. rclpy has no public way to read it short of declaring it."""
+    return {name: given.value for name, given in node._parameter_overrides.items()}
+
+
+def declare_overrides(node: Node) -> None:
+    """Check them first: declaring publishes each on /parameter_events, a pasted key too."""
+    new = [(name, value, ParameterDescriptor()) for name, value in overrides(node).items() if name not in OF_ROS]
+    node.declare_parameters("", new, ignore_override=True)
+
+
 def read_settings(node: Node) -> Settings:
-    """From the overrides that the node has declared. The other settings are declared with their values."""
+    """From the node's overrides. Every setting is then declared with its value."""
     _refuse_files_that_miss(node)
-    settings = from_parameters({name: found.value for name, found in node.get_parameters_by_prefix("").items()})
+    settings = from_parameters(overrides(node))
+    declare_overrides(node)
     fields, given = Settings.fields(), settings.given()
     for name in dict.fromkeys([*(name for name in fields if "." not in name), *given]):
         # Dynamic typing lets `timeout 60` through to our own check, which takes it for 60.0.
@@ -52,7 +64,7 @@ def _refuse_files_that_miss(node: Node) -> None:
             meant = load_settings(file).given()
         except SettingsError:
             continue  # it is other nodes' file, or what is wrong with it is about to be said
-        if meant and not any(node.has_parameter(name) for name in meant):
+        if meant and not meant.keys() & overrides(node).keys():
             name = node.get_fully_qualified_name()
             raise SettingsError(
                 f"{file} has our settings, but under another node's name than {name}. Head them `/**:`."

@@ -28,12 +28,7 @@ class PerceptionNode(ManagedNode):
     """Spin it with a SingleThreadedExecutor. Raises SettingsError for a bad parameter."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(
-            "insightsee",
-            automatically_declare_parameters_from_overrides=True,
-            allow_undeclared_parameters=True,
-            **options,
-        )
+        super().__init__("insightsee", allow_undeclared_parameters=True, **options)
         self._settings = read_settings(self)
         self._log_handler = RosLogHandler(self.get_logger())
         logger.addHandler(self._log_handler)

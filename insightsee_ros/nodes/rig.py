@@ -28,7 +28,8 @@ class Rig:
                 held.callback(self.cameras[name].close)
             steady = Clock(clock_type=ClockType.STEADY_TIME)
             held.callback(node.destroy_timer, node.create_timer(FOLLOW_SECONDS, self._follow, clock=steady))
-            self.recorder = Recorder(settings.records, max_mb=settings.max_records_mb) if settings.records else None
+            folder, owner = settings.records, node.get_fully_qualified_name()
+            self.recorder = Recorder(folder, max_mb=settings.max_records_mb, node=owner) if folder else None
             if self.recorder:
                 held.callback(self.recorder.close)
             sources = {name: camera.source for name, camera in self.cameras.items()}

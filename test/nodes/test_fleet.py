@@ -79,7 +79,6 @@ def test_a_cap_and_a_follow_up_are_each_nodes_own(fleet):
     assert (asked["Green"].answer, asked["Blue"].answer) == ("Green", "Blue")
 
 
-@pytest.mark.xfail(strict=True, reason="Rig does not give the Recorder the node's name")
 def test_each_node_keeps_its_records_in_a_subfolder(fleet):
     until(lambda: len(list(fleet.records.glob("**/2*Z-?/record.json"))) == ROUNDS * len(COLOURS))
     for colour, robot in fleet.robots.items():

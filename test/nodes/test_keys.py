@@ -67,7 +67,6 @@ def test_pasted_keys_stop_the_start_and_are_not_logged(robot, server, tmp_path):
         assert SECRET not in node.log
 
 
-@pytest.mark.xfail(strict=True, reason="rclpy announces each override before the node has checked it")
 def test_a_pasted_key_is_refused_before_it_is_announced_as_a_parameter(robot):
     """In this process, where the listener is matched before the first event."""
     heard = overheard(robot)
