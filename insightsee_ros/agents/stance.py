@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from insightsee_ros.core.decision import Role
@@ -52,6 +52,12 @@ def pooled(stances: Sequence[Stance]) -> dict[str, float]:
         for answer, probability in (stance.probabilities or {stance.answer: 1.0}).items():
             shares[answer] += probability
     return {answer: share / len(stances) for answer, share in shares.items()}
+
+
+def leaders(answers: Iterable[str], shares: dict[str, float]) -> list[str]:
+    """The one of these answers that has the greatest share, and after it any that are tied with it."""
+    ranked = sorted(dict.fromkeys(answers), key=shares.__getitem__, reverse=True)
+    return [answer for answer in ranked if math.isclose(shares[answer], shares[ranked[0]])]
 
 
 def blended(views: Sequence[dict[str, float]], weights: Sequence[float] = ()) -> dict[str, float]:

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from insightsee_ros.cli.options import model_flags, settings_from
+from insightsee_ros.cli.options import model_flags, with_flags
 
 if TYPE_CHECKING:
     from insightsee_ros.core.settings import Settings
     from insightsee_ros.nodes.doctor.finding import Finding
 
 _MOST_WAIT = 3600
-_OUR_SIM_TIME = re.compile(r"(?:(?:.*[./])?(?:insightsee|\*\*?)\.ros__parameters\.)?use_sim_time")
 
 
 @click.command()
@@ -36,6 +33,7 @@ def doctor(
     namespace: str,
     sim_time: bool | None,
     wait: float,
+    config: str | None,
     **flags: Any,
 ) -> None:
     """Check the cameras, QoS and clocks, and prove that each model sees. Exits with 1 if a check fails.
@@ -48,12 +46,14 @@ def doctor(
     if not 0 < wait <= _MOST_WAIT:
         raise click.BadParameter(f"give seconds, above 0 and at most {_MOST_WAIT}.", param_hint="--wait")
     from insightsee_ros.cli.display import Display
+    from insightsee_ros.core.settings import Settings
+    from insightsee_ros.engine.settings_file import Config, load_config
     from insightsee_ros.nodes.doctor.models import check_models
 
     remaps = dict(rule.split(":=", 1) for rule in rules) | ({} if image is None else {"image": image})
-    settings, display, grades = _node_settings(**flags), Display(), Counter[str]()
-    if sim_time is None:
-        sim_time = _asks_for_sim_time(flags["config"])
+    configured = load_config(config, namespace=namespace) if config else Config(Settings(), use_sim_time=False)
+    settings, display, grades = with_flags(configured.settings, **flags), Display(), Counter[str]()
+    sim_time = configured.use_sim_time if sim_time is None else sim_time
     ros = {"remaps": remaps, "namespace": namespace, "sim_time": sim_time, "wait": wait}
     cameras = () if only == "models" else _check_cameras(settings, **ros)
     for finding in chain(cameras, () if only == "cameras" else check_models(settings)):
@@ -61,28 +61,6 @@ def doctor(
         grades[finding.grade] += 1
     click.echo("\n" + ", ".join(f"{count} {grade}" for grade, count in sorted(grades.items())))
     raise click.exceptions.Exit(int("failed" in grades))
-
-
-def _node_settings(*, config: str | None, assignments: tuple[str, ...], **flags: Any) -> Settings:
-    """With the node's timeout: the command line's own would wait half an hour for a server that hangs."""
-    from insightsee_ros.core.settings import Settings
-    from insightsee_ros.engine.settings_file import load_settings
-
-    timeout = (load_settings(config) if config else Settings()).timeout
-    return settings_from(config=config, assignments=(f"timeout={timeout}", *assignments), **flags)
-
-
-def _asks_for_sim_time(config: str | None) -> bool:
-    """`use_sim_time` is a parameter of every ROS node, so Settings leave it out. No preset has it."""
-    import yaml
-
-    from insightsee_ros.core.validation import flatten
-    from insightsee_ros.text_file import read_text
-
-    if not config or not (path := Path(config).expanduser()).is_file():
-        return False
-    values = flatten(yaml.safe_load(read_text(path).replace("\N{NO-BREAK SPACE}", " ")))
-    return next((value is True for name, value in reversed(values.items()) if _OUR_SIM_TIME.fullmatch(name)), False)
 
 
 def _check_cameras(settings: Settings, **ros: Any) -> Iterable[Finding]:

@@ -40,18 +40,21 @@ def question_flags(command: Command) -> Command:
     return _with(_QUESTION_FLAGS + _MODEL_FLAGS, command)
 
 
-def settings_from(*, config: str | None, assignments: tuple[str, ...], **flags: Any) -> Settings:
-    """The configuration, then `--set`, then the flags that are named after settings."""
+def settings_from(*, config: str | None, **flags: Any) -> Settings:
+    """For a command on which no robot waits."""
     from insightsee_ros.core.settings import PATIENT_TIMEOUT, Settings
     from insightsee_ros.engine.settings_file import load_settings
 
+    configured = load_settings(config) if config else Settings()
+    return with_flags(configured.changed({"timeout": PATIENT_TIMEOUT} | configured.given()), **flags)
+
+
+def with_flags(configured: Settings, *, assignments: tuple[str, ...], **flags: Any) -> Settings:
+    """The configuration, then `--set`, then the flags that are named after settings."""
     if any("=" not in assignment for assignment in assignments):
         raise click.BadParameter("write KEY=VALUE, such as max_rounds=1.", param_hint="--set")
     changes: dict[str, Any] = {key.strip(): value for key, _, value in (text.partition("=") for text in assignments)}
     changes |= {name: value for name, value in flags.items() if value is not None}
-    configured = load_settings(config) if config else Settings()
-    if "timeout" not in configured.given():
-        changes = {"timeout": PATIENT_TIMEOUT} | changes
     before, after = configured.given(), configured.changed(changes).given()
     for name in [name for name in before if name.endswith("api_key_env") and before[name] and name not in changes]:
         slot = name.removesuffix("api_key_env")

@@ -1,10 +1,9 @@
 """From a strategy's Verdict to what the caller is told."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from insightsee_ros.agents.stance import Stance, Verdict, pooled
+from insightsee_ros.agents.stance import Stance, Verdict, leaders, pooled
 from insightsee_ros.core.decision import Decision
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.status import Status
@@ -47,10 +46,9 @@ def leading(stances: Sequence[Stance]) -> Verdict | None:
         return None
     shares = pooled(stances)
     held = {stance.answer: stance.reason for stance in stances}
-    leader = max(held, key=shares.__getitem__)
-    tied = sum(math.isclose(shares[answer], shares[leader]) for answer in held) > 1
+    leader, *tied = leaders(held, shares)
     return Verdict(
-        answer=leader or max(filter(None, held), key=shares.__getitem__),
+        answer=leader or leaders(filter(None, held), shares)[0],
         doubt="The deadline came while no answer was leading." if tied or not leader else "",
         rationale=held[leader],
         probabilities=shares if len(stances) > 1 else stances[0].probabilities,  # one voice is no agreement

@@ -119,7 +119,7 @@ class Request(Job):
             if self._draft.fallback:
                 trust = Trust(settings.min_confidence, calibrator.fit(settings))
                 return trust.without_fit("an answer of the fallback model")
-            return calibrator.trust(settings, model=self._draft.model, config_id=self._draft.config_id)
+            return self._resources.trust(models, settings)
         except SettingsError as error:
             raise Failure(Status.BAD_REQUEST, str(error)) from error
 

@@ -15,7 +15,7 @@ from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure, SettingsError, Status
 from insightsee_ros.engine.memory import Memory
 from insightsee_ros.engine.queue import RequestQueue, Turnstile
-from insightsee_ros.engine.seating import Models, config_id, speakers
+from insightsee_ros.engine.seating import Models
 from insightsee_ros.engine.trust import Calibrator, Trust
 from insightsee_ros.models.model import Model, Traits
 from insightsee_ros.models.outage import Outage
@@ -67,8 +67,7 @@ class Resources:
 
     def trust(self, models: Mapping[Role, Traits], settings: Settings) -> Trust:
         """Raises SettingsError when the calibration is not for these models."""
-        identity = config_id(models, settings, self.templates)
-        return self.calibrator.trust(settings, model=speakers(models, settings), config_id=identity)
+        return self.calibrator.trust(models, settings, self.templates)
 
     async def load(self) -> dict[Role, str]:
         """The fallback too: when it is needed, there may be no network to fetch it from."""

@@ -23,16 +23,27 @@ class _Entry(NamedTuple):
     line: int
 
 
+class Config(NamedTuple):
+    settings: Settings
+    use_sim_time: bool
+
+
 def load_settings(config: str | PathLike[str]) -> Settings:
     """`config` is a preset's name or a ROS parameter file; a file of bare settings works too."""
+    return load_config(config).settings
+
+
+def load_config(config: str | PathLike[str], *, namespace: str = "") -> Config:
+    """As our node in `namespace` would read it. `**` merges them all; without any, a file may name only one."""
     presets = {file.stem: file for file in sorted(PRESETS.glob("*.yaml"))}
     path = presets.get(str(config).lower()) or Path(config).expanduser()
     if not path.exists():
         raise SettingsError(f"{config} is neither a file nor a preset. The presets are {', '.join(presets)}.")
     text, given = read_text(path, max_megabytes=1).replace("\N{NO-BREAK SPACE}", " "), dict[str, _Entry]()
     try:
-        given = _parameters(_document(text))
-        return from_parameters({name: entry.value for name, entry in given.items()})
+        given = _parameters(_document(text), namespace.strip("/"))
+        values = {name: entry.value for name, entry in given.items()}
+        return Config(from_parameters(values), values.get("use_sim_time") is True)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)  # the error's own text would quote the line, key and all
         where = f", line {mark.line + 1}" if mark else ""
@@ -80,7 +91,7 @@ def _entries(loader: yaml.SafeLoader, group: yaml.MappingNode, prefix: str = "")
             ) from None
 
 
-def _parameters(document: dict[str, _Entry]) -> dict[str, _Entry]:
+def _parameters(document: dict[str, _Entry], namespace: str) -> dict[str, _Entry]:
     """The blocks that apply to our node, merged in order; or the only block, whatever its node is named."""
     blocks: dict[str, dict[str, _Entry]] = {}
     bare = {}
@@ -95,7 +106,18 @@ def _parameters(document: dict[str, _Entry]) -> dict[str, _Entry]:
     if blocks and bare:
         name, entry = next(iter(bare.items()))
         raise SettingsError(f"{name} is outside {_BLOCK}. Indent line {entry.line} further.")
-    ours = [block for node, block in blocks.items() if node.replace(".", "/").split("/")[-1] in _OWN_NAMES]
+    paths = {node: node.replace(".", "/").strip("/").rpartition("/") for node in blocks}
+    ours = {node: place for node, (place, _, name) in paths.items() if name in _OWN_NAMES}
     if not ours and len(blocks) > 1:
         raise SettingsError(f"it has blocks for {', '.join(blocks)}. Name ours `insightsee` or `/**`.")
-    return {name: value for block in ours or [bare, *blocks.values()] for name, value in block.items()}
+    places = {place for place in ours.values() if place and "*" not in place}
+    if len(places) > 1 and not namespace:
+        named = " and ".join(sorted(places)[:2])
+        raise SettingsError(f"it has settings for {named}. Give a file with one robot's or, to doctor, --namespace.")
+    others = places - {namespace} if namespace not in ("", "**") else set()
+    applying = (
+        [blocks[node] for node, place in ours.items() if place not in others] if ours else [bare, *blocks.values()]
+    )
+    if not applying:
+        raise SettingsError(f"it has settings for {min(places)}, and none for {namespace}. Check --namespace.")
+    return {name: value for block in applying for name, value in block.items()}

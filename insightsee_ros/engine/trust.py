@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from insightsee_ros.agents.templates import Templates
 from insightsee_ros.core.calibration import Calibration, Fit
-from insightsee_ros.core.decision import Turn, has_logprobs
+from insightsee_ros.core.decision import Role, Turn, has_logprobs
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import SettingsError
+from insightsee_ros.engine.seating import config_id, speakers
+from insightsee_ros.models.model import Traits
 from insightsee_ros.text_file import read_text
 
 
@@ -82,11 +85,13 @@ class Calibrator:
             )
         return None
 
-    def trust(self, settings: Settings, *, model: str, config_id: str) -> Trust:
-        if (fit := self.fit(settings)) and fit.config_id != config_id:
+    def trust(self, models: Mapping[Role, Traits], settings: Settings, templates: Templates) -> Trust:
+        """Raises SettingsError when the calibration is not for these."""
+        if (fit := self.fit(settings)) and fit.config_id != (identity := config_id(models, settings, templates)):
+            model = speakers(models, settings)
             other = f"the model {fit.model}, not {model}" if fit.model != model else "other prompts or settings"
             raise SettingsError(
-                f"The calibration {self._path} is for {other} (config_id {fit.config_id}, now {config_id}). "
+                f"The calibration {self._path} is for {other} (config_id {fit.config_id}, now {identity}). "
                 "Use those of its run, or run `insightsee eval` and `insightsee calibrate` again."
             )
         return Trust(settings.min_confidence, fit)

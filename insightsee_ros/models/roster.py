@@ -54,9 +54,8 @@ def _key(slot: Slot) -> str:
         return ""
     key = os.environ.get(slot.api_key_env, "").strip()
     if not key:
-        raise SettingsError(
-            f"api_key_env names {slot.api_key_env}, which is not set. Export the key for {slot.base_url} in it."
-        )
+        name = slot.api_key_env if slot.api_key_env.isupper() else "a variable"  # it may be a pasted password
+        raise SettingsError(f"api_key_env names {name}, which is not set. Export the key for {slot.base_url} in it.")
     if not (key.isascii() and key.isprintable()):
         raise SettingsError(f"${slot.api_key_env} holds a line break or a character that no key has. Set it anew.")
     return key

@@ -27,7 +27,7 @@ _OURS = re.compile(r"\.?\d{8}T\d{6}\.\d{6}Z-[\w-]*")
 
 
 class Recorder:
-    """Give `observe` to `Engine.observe`. It deletes no folder but those that are named as it names them.
+    """Give `observe` to `EngineRuntime.observe`. It deletes no folder but those that are named as it names them.
 
     `node` is a node's full name. Each gets a subfolder, so that nodes which share `folder` keep their own records.
     """

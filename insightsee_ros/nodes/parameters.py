@@ -11,7 +11,7 @@ from rclpy.node import Node
 from insightsee_ros.core.settings import LIVE, OF_ROS, Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.core.validation import allowed_values
-from insightsee_ros.engine.settings_file import from_parameters, load_settings
+from insightsee_ros.engine.settings_file import from_parameters, load_config
 
 
 def overrides(node: Node) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _refuse_files_that_miss(node: Node) -> None:
     """ROS passes over a block that names another node without a word, and we would run on our defaults."""
     for file in (after for flag, after in pairwise(sys.argv) if flag == "--params-file"):
         try:
-            meant = load_settings(file).given()
+            meant = load_config(file, namespace="**").settings.given()
         except SettingsError:
             continue  # it is other nodes' file, or what is wrong with it is about to be said
         if meant and not meant.keys() & overrides(node).keys():

@@ -1,10 +1,9 @@
 """Two cheap answers, got in different ways. Only doubt pays for evidence, and only lasting doubt for a debate."""
 
-import math
 from dataclasses import replace
 
 from insightsee_ros.agents.panel import Panel
-from insightsee_ros.agents.stance import Stance, Verdict, blended, pooled
+from insightsee_ros.agents.stance import Stance, Verdict, blended, leaders, pooled
 from insightsee_ros.agents.together import together
 from insightsee_ros.core.kind import Kind
 from insightsee_ros.core.settings import Settings
@@ -56,14 +55,13 @@ def _odds(picked: Stance, tested: Stance) -> dict[str, float]:
 
 
 def _verdict(task: Task, picked: Stance, tested: Stance) -> Verdict:
-    odds, held = _odds(picked, tested), [stance for stance in (picked, tested) if stance.answer]
-    leader = max(held, key=lambda stance: odds[stance.answer], default=picked)
-    tied = len({stance.answer for stance in held if math.isclose(odds[stance.answer], odds[leader.answer])}) > 1
+    odds = _odds(picked, tested)
+    leader, *tied = leaders(filter(None, (picked.answer, tested.answer)), odds) or [""]
     doubted = tied or not picked.answer or not (tested.answer or task.candidates)  # the only proposal was rejected
     return Verdict(
-        answer=leader.answer,
+        answer=leader,
         doubt="The reasoners cannot tell from this picture." if doubted else "",
-        rationale=leader.reason,
+        rationale=(picked if leader == picked.answer else tested).reason,
         probabilities=odds,
         consensus=picked.answer == tested.answer,
         split=picked.answer != tested.answer,

@@ -1,11 +1,10 @@
 """Independent answers under rotated options, pooled: the debate's honest rival."""
 
-import math
 from dataclasses import replace
 
 from insightsee_ros.agents.agent import Agent
 from insightsee_ros.agents.panel import Panel
-from insightsee_ros.agents.stance import Verdict, pooled
+from insightsee_ros.agents.stance import Verdict, leaders, pooled
 from insightsee_ros.agents.together import together
 from insightsee_ros.core.settings import Settings
 
@@ -18,11 +17,11 @@ async def vote(panel: Panel, settings: Settings) -> Verdict:
     # Probabilities choose the winner only where they cover every candidate, and no sample was asked for.
     weighed = panel.task.candidates and not settings.temperature
     shares = pooled(ballots if weighed else [replace(ballot, probabilities={}) for ballot in ballots])
-    leader = max(shares, key=shares.__getitem__)
+    leader, *tied = leaders(shares, shares)
     answers = {ballot.answer for ballot in ballots}
 
     doubt = "" if leader else "The voters cannot tell from this picture."
-    if sum(math.isclose(share, shares[leader]) for share in shares.values()) > 1:
+    if tied:
         doubt = "The vote is tied."
     return Verdict(
         answer=leader,

@@ -2,6 +2,7 @@ import pytest
 
 from insightsee_ros import SettingsError, load_settings
 from insightsee_ros.cli.options import settings_from
+from insightsee_ros.engine.settings_file import load_config
 
 CLEAN = "/**:\n  ros__parameters:\n    timeout: 5.0\n    agents:\n      decider:\n        model: größer\n"
 
@@ -74,3 +75,14 @@ def test_a_key_stays_with_its_server_and_the_cure_for_that_works(tmp_path, capsy
     assert key(moved, cure) == key(f"{slot}base_url=http://localhost:1/v1/") == key() == "KEY"
     assert key(f"{slot}base_url=") == ""
     assert not capsys.readouterr().err
+
+
+def test_a_fleets_file_is_read_for_one_namespace_and_never_merged(tmp_path):
+    blocks = {"/**": "max_rounds: 1", "/robot1/insightsee": "timeout: 1", "/robot2/insightsee": "timeout: 2"}
+    (file := tmp_path / "fleet.yaml").write_text(
+        "".join(f"{node}:\n  ros__parameters:\n    {line}\n" for node, line in blocks.items())
+    )
+    read = [load_config(file, namespace=name).settings for name in ("/robot1", "robot2", "/robot3")]
+    assert [(settings.timeout, settings.max_rounds) for settings in read] == [(1, 1), (2, 1), (60, 1)]
+    with pytest.raises(SettingsError, match="settings for robot1 and robot2"):
+        load_settings(file)

@@ -122,3 +122,8 @@ def test_a_parameter_file_for_another_node_name_is_not_passed_over(ros, tmp_path
     with NodeProcess("-r", "__ns:=/robot1", "--params-file", tmp_path / "robot.yaml", "-p", "timeout:=0") as node:
         assert node.process.wait(60) == 2
         assert "another node's name than /robot1/insightsee" in node.log
+
+
+def test_the_launch_file_does_not_undo_a_configs_sim_time():
+    assert "use_sim_time" not in " ".join(launch_commands("insightsee")["perception_node"])
+    assert "use_sim_time:=true" in launch_commands("insightsee", use_sim_time="true")["perception_node"]

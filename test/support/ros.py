@@ -38,6 +38,8 @@ def launch_commands(name, folder="launch", /, **given):
 
     commands = {}
     for node in launch.iter("node"):
+        if resolved(node.get("if", "true")) != "true" or resolved(node.get("unless", "false")) != "false":
+            continue
         arguments = ["-r", f"__node:={node.get('name')}", *map(resolved, node.get("ros_args", "").split(maxsplit=1))]
         if node.get("namespace"):
             arguments += ["-r", f"__ns:={resolved(node.get('namespace'))}"]

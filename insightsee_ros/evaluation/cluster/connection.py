@@ -18,7 +18,7 @@ _FORMS = "Give auto or HEAD:6379 on a machine of the cluster, or ray://HEAD:1000
 @contextmanager
 def cluster_at(address: str, settings: Settings, *, concurrency: int) -> Iterator[Backend]:
     """Leaving it ends our workers, and nothing else on the cluster."""
-    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # or a port that is not Ray's is tried for 13 minutes
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # or a port that is not Ray's is tried for many minutes
     try:
         import ray
     except ImportError:

@@ -11,7 +11,6 @@ from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure, SettingsError, Status
 from insightsee_ros.engine.engine import Engine
-from insightsee_ros.engine.seating import config_id, speakers
 from insightsee_ros.engine.trust import Calibrator
 from insightsee_ros.models.embedded.sight import COLOURS, QUESTION, circle, colour_named
 from insightsee_ros.models.errors import excerpt
@@ -97,7 +96,7 @@ def _calibration(settings: Settings, names: dict[str, str], templates: Templates
         if not templates or any(names[role] == "auto" for use in uses for role in STRATEGIES[use.strategy].roles):
             return "skipped", "Whether it fits depends on the models and prompts. Mend those first."
         for use in uses:
-            calibrator.trust(use, model=speakers(models, use), config_id=config_id(models, use, templates))
+            calibrator.trust(models, use, templates)
     except SettingsError as error:
         return "failed", str(error)
     return "ok", f"{settings.calibration} is for these models, prompts and settings."
