@@ -12,7 +12,7 @@ from insightsee_ros.core.status import Failure, SettingsError, Status
 from insightsee_ros.text_file import read_text
 
 _BUILT_IN = Path(__file__).with_name("prompts")
-_VARIABLES = {
+VARIABLES = {
     *("question", "kind", "choices", "candidates", "context", "role", "together"),
     *("description", "debate", "own", "rival", "reason", "first", "second", "findings", "proposed", "lines"),
 }
@@ -38,7 +38,7 @@ class Templates:
     def render(self, name: str, **values: Any) -> str:
         try:
             template = self._jinja.get_template(f"{name}.j2")
-            return template.render(dict.fromkeys(_VARIABLES, "") | values).strip()
+            return template.render(dict.fromkeys(VARIABLES, "") | values).strip()
         except Exception as error:  # a user's template can raise whatever its expressions do
             raise Failure(Status.MODEL_ERROR, f"The prompt {name}.j2 fails: {error}. Correct it.") from error
 
@@ -50,11 +50,11 @@ class Templates:
             if name not in self._sources:
                 raise SettingsError(f"prompts: {folder / name} replaces no prompt. Name it one of {ours}.")
             try:
-                unknown = meta.find_undeclared_variables(self._jinja.parse(source)) - _VARIABLES
+                unknown = meta.find_undeclared_variables(self._jinja.parse(source)) - VARIABLES
             except jinja2.TemplateSyntaxError as error:
                 raise SettingsError(f"prompts: {folder / name}, line {error.lineno}: {error.message}") from error
             if unknown:
-                known = ", ".join(sorted(_VARIABLES))
+                known = ", ".join(sorted(VARIABLES))
                 raise SettingsError(f"prompts: {folder / name} uses {min(unknown)!r}. The variables are {known}.")
         self._sources.update(theirs)
 

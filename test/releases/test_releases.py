@@ -1,0 +1,80 @@
+"""Each folder here is what one release promised and stored. It is never edited: a failure is a broken promise."""
+
+import json
+import shutil
+
+import pytest
+
+from insightsee_ros import Frame, Question, Status, __version__
+from insightsee_ros.evaluation.datasets.dataset import open_dataset
+from insightsee_ros.evaluation.report.summary import summarise
+from insightsee_ros.evaluation.store import Run
+from support import release
+from support.datasets import picture, shows_red
+from support.processes import insightsee
+
+
+@pytest.fixture(params=sorted(file.parent.name for file in release.RELEASES.glob("*/promises.txt")))
+def stored(request, tmp_path, server):
+    server.script = release.script
+    return shutil.copytree(release.RELEASES / request.param, tmp_path / "stored")
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def as_far_as(old, new):
+    """`new` without the keys that were added since `old`."""
+    if isinstance(old, dict):
+        return {key: as_far_as(value, new[key]) for key, value in old.items()}
+    if isinstance(old, list):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return old if isinstance(old, float) and new == pytest.approx(old) else new
+
+
+def test_this_version_is_pinned():
+    assert (release.RELEASES / __version__ / "promises.txt").exists()
+
+
+def test_every_message_parameter_flag_and_public_name_is_kept(stored):
+    assert not set((stored / "promises.txt").read_text().splitlines()) - set(release.promises())
+
+
+def test_a_run_opens_whole_and_gives_the_same_report(stored):
+    lines = map(json.loads, (stored / "run" / "results.jsonl").read_text().splitlines())
+    rows = {(row["id"], row["strategy"], row["repeat"]): row for row in lines}
+    run = Run.finished(stored / "run")
+    assert {key: as_far_as(rows[key], json.loads(run.whole(key).to_json())) for key in run.rows} == rows
+
+    summary = read(stored / "run" / "summary.json")
+    assert insightsee("report", stored / "run").returncode == 0
+    assert as_far_as(summary, json.loads(json.dumps(summarise([run])))) == summary
+
+
+def test_a_run_resumes(stored, server):
+    results = stored / "run" / "results.jsonl"
+    *kept, _ = results.read_text().splitlines(keepends=True)
+    results.write_text("".join(kept))
+    done = release.evaluate(stored, server)
+    assert (done.returncode, len(server.calls)) == (0, 1), done.stderr
+
+
+def test_a_calibration_still_fits_and_abstains(stored, make_engine):
+    engine = make_engine(strategy="direct", calibration=str(stored / "fit.json"))
+    red, blue = (engine.ask(Question("Is it red?", image=Frame(picture(red)))) for red in (True, False))
+    assert (red.status, red.calibrated, blue.status) == (Status.ANSWERED, True, Status.UNSURE)
+    assert blue.confidence < 0.1 < 0.9 < red.confidence
+
+
+def test_a_record_is_a_dataset_and_a_decision_keeps_its_json(stored, make_engine):
+    with open_dataset(stored / "records") as dataset:
+        [item] = dataset.items()
+        assert (item.question, item.context, shows_red(item)) == ("Is it red?", "It is day.", True)
+
+    [then] = (read(file)["decision"] for file in stored.glob("records/*/record.json"))
+    now = make_engine().ask(Question(item.question, image=stored / "red.png", context=item.context, request_id="first"))
+    now = json.loads(now.to_json())
+    assert then.keys() <= now.keys()
+    assert then["turns"][0].keys() <= now["turns"][0].keys()
+    assert [now[key] for key in ("status", "answer", "config_id")] == ["answered", "yes", then["config_id"]]

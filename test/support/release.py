@@ -1,0 +1,133 @@
+"""What a release promises, and what its users store. For a new release: `python -m support.release` in test/."""
+
+import dataclasses
+import inspect
+import json
+import xml.etree.ElementTree as ET
+
+import click
+
+import insightsee_ros
+from insightsee_ros import Question, Settings, Status
+from insightsee_ros.agents.templates import VARIABLES, Templates
+from insightsee_ros.cli.main import main as cli
+from insightsee_ros.core.settings import LIVE
+from insightsee_ros.core.validation import allowed_values
+from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.monitor.recorder import Recorder
+from support.datasets import encoded, is_red, picture
+from support.judge import competent
+from support.processes import ROOT, insightsee
+from support.server import Say, ScriptedServer
+
+RELEASES = ROOT / "test" / "releases"
+
+
+def promises():
+    """A line for each. A later version may add lines, but must keep them all."""
+    return [*_messages(), *_parameters(), *_commands(), *_python(), *_files()]
+
+
+def _messages():
+    """One line for a whole definition, since even an added field breaks compiled clients and bags."""
+    for file in sorted(file for kind in ("msg", "srv", "action") for file in (ROOT / kind).glob(f"*.{kind}")):
+        lines = (line.partition("#")[0].strip() for line in file.read_text().splitlines())
+        yield f"{file.parent.name} {file.stem}: {'; '.join(filter(None, lines))}"
+
+
+def _parameters():
+    for name, field in Settings.fields().items():
+        yield f"parameter {name} = {field.default!r}"
+        allowed = allowed_values(field)
+        values = allowed.removeprefix("one of ").split(", ") if allowed.startswith("one of") else [allowed]
+        yield from (f"parameter {name} takes {value}" for value in values if "." not in name)
+    yield from (f"parameter {name} is live" for name in LIVE)
+    yield from (f"evaluation parameter {name} = {field.default!r}" for name, field in Plan.model_fields.items())
+
+
+def _commands():
+    for name, command in sorted(cli.commands.items()):
+        yield f"insightsee {name} needs {[given.name for given in command.params if given.required]}"
+        for place, given in enumerate(p for p in command.params if isinstance(p, click.Argument)):
+            yield f"insightsee {name} argument {place}: {given.human_readable_name}"
+        for given in (p for p in command.params if isinstance(p, click.Option)):
+            form = "" if given.is_flag else " VALUE" + " ..." * given.multiple
+            yield from (f"insightsee {name} {flag}{form}" for flag in given.opts + given.secondary_opts)
+
+
+def _python():
+    for name in insightsee_ros.__all__:
+        thing = getattr(insightsee_ros, name)
+        yield f"python {name}"
+        if thing is Status:
+            yield from (f"python Status.{status.name} = {status.value}" for status in Status)
+        elif thing is Settings or (inspect.isclass(thing) and issubclass(thing, Exception)):
+            continue  # its keywords are the parameters
+        else:
+            yield from _signature(name, thing)
+            fields = {field.name for field in dataclasses.fields(thing)} if dataclasses.is_dataclass(thing) else set()
+            for member in (m for m in vars(thing) if not m.startswith("_") and m not in fields):
+                yield f"python {name}.{member}"
+                if callable(method := getattr(thing, member)):
+                    yield from _signature(f"{name}.{member}", method)
+
+
+def _signature(name, function):
+    given = [p for p in inspect.signature(function).parameters.values() if p.name not in ("self", "cls")]
+    needed = [p.name for p in given if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
+    yield f"python {'async ' * inspect.iscoroutinefunction(function)}{name}() needs {needed}"
+    for place, p in enumerate(given):
+        yield f"python {name}({p.name})" + f" at {place}" * (p.kind is p.POSITIONAL_OR_KEYWORD)
+
+
+def _files():
+    for file in sorted((ROOT / "launch").glob("*.xml")):
+        arguments = {argument.get("name"): argument.get("default") for argument in ET.parse(file).iter("arg")}
+        yield f"launch {file.name} needs {[name for name, default in arguments.items() if default is None]}"
+        yield from (f"launch {file.name} {name} = {default}" for name, default in arguments.items())
+    yield from (f"config {file.name}" for file in sorted((ROOT / "config").iterdir()))
+    yield from (f"prompt {name}" for name in Templates().digests)
+    yield from (f"prompt variable {name}" for name in sorted(VARIABLES))
+
+
+@competent
+def script(call):
+    """Always yes, but sure only of red."""
+    if "Now grade" in call.text:
+        return "Score: 0.5"
+    if "What is it?" in call.text:
+        return "a red wall"
+    sure = 0.99 if is_red(call.pixels) else 0.8
+    return Say("yes", tokens=[("yes", {"yes": sure, "no": 1 - sure})])
+
+
+def evaluate(folder, server):
+    flags = ["--base-url", server.url, "--model", "scripted", "--strategy", "direct", "--concurrency", 1]
+    return insightsee("eval", folder / "labels.jsonl", "--out", folder / "run", *flags)
+
+
+def store(folder):
+    folder.mkdir()
+    (folder / "promises.txt").write_text("".join(f"{line}\n" for line in promises()))
+    rows = [{"image": "red.png", "question": "What is it?", "answer": "a red door"}]
+    for colour, answer in (("red", "yes"), ("blue", "no")):
+        (folder / f"{colour}.png").write_bytes(encoded(picture(colour == "red")))
+        row = {"image": f"{colour}.png", "question": "Is it red?", "answer": answer}
+        rows += [row | {"id": f"{colour}{n}", "group": f"{colour}{n}"} for n in range(20)]
+    (folder / "labels.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+    with ScriptedServer(script) as server:
+        evaluate(folder, server).check_returncode()
+        insightsee("calibrate", folder / "run", "--out", folder / "fit.json", "--max-error", 0.2).check_returncode()
+        recorder = Recorder(str(folder / "records"), max_mb=1)
+        with EngineRuntime(Settings(base_url=server.url, model="scripted")) as engine:
+            engine.observe(recorder.observe)
+            engine.ask(Question("Is it red?", image=folder / "red.png", context="It is day.", request_id="first"))
+        recorder.close()
+    for made_anew in ("report.html", ".lock"):
+        (folder / "run" / made_anew).unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    store(RELEASES / insightsee_ros.__version__)
