@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from insightsee_ros.core.decision import Decision, Turn
-    from insightsee_ros.core.frame import Frame, Roi
+    from insightsee_ros.core.frame import Encoded, Frame, Header, Roi, Time
     from insightsee_ros.core.question import Question
     from insightsee_ros.core.settings import Settings
-    from insightsee_ros.core.status import SettingsError, Status
+    from insightsee_ros.core.status import Failure, SettingsError, Status
     from insightsee_ros.engine.engine import Engine
     from insightsee_ros.engine.settings_file import load_settings
 
@@ -22,26 +22,34 @@ __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 __all__ = [
     "Decision",
+    "Encoded",
     "Engine",
+    "Failure",
     "Frame",
+    "Header",
     "Question",
     "Roi",
     "Settings",
     "SettingsError",
     "Status",
+    "Time",
     "Turn",
     "load_settings",
 ]
 
 _HOMES = {
     "Decision": "core.decision",
+    "Encoded": "core.frame",
     "Engine": "engine.engine",
+    "Failure": "core.status",
     "Frame": "core.frame",
+    "Header": "core.frame",
     "Question": "core.question",
     "Roi": "core.frame",
     "Settings": "core.settings",
     "SettingsError": "core.status",
     "Status": "core.status",
+    "Time": "core.frame",
     "Turn": "core.decision",
     "load_settings": "engine.settings_file",
 }

@@ -7,7 +7,11 @@
 
   <node pkg="insightsee_ros" exec="perception_node" name="insightsee" output="screen" on_exit="shutdown"
         ros_args="--params-file $(var config)">
+    <!-- The pictures come from files, whatever the config says of the robot's camera and clock. -->
     <param name="allow_blank_frames" value="true"/>
+    <param name="rotation" value="0"/>
+    <param name="content" value="auto"/>
+    <param name="use_sim_time" value="false"/>
     <remap from="image" to="insightsee_evaluation/image"/>
   </node>
 

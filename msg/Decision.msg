@@ -95,7 +95,7 @@ bool split
 # True when the deadline ended the debate, and the answer is the stance that was leading.
 bool cut_short
 
-# True when the fallback model answered.
+# True when the fallback model was asked, in place of the main one.
 bool fallback
 
 # The pictures that the agents were shown.

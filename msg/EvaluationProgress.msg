@@ -9,7 +9,7 @@ float64 score
 # 1 when the reflection channels agreed at once, 0.5 after reflection, 0 if never; NaN without reflection.
 float64 consistency
 
-# The Decision that was scored.
+# The Decision that was scored. For one from before a resume, only what its row holds.
 Decision decision
 
 # Items finished, this one included.

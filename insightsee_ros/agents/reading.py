@@ -21,6 +21,7 @@ _LABEL_IN_A_LINE = re.compile(r"(?i)(?<=[.!?,])[ \"]+(?:final )?answer[\" ]*[:=]
 _ANNOUNCEMENT = re.compile(
     r"(?i)\b(?:the|my|correct|best|final) (?:answer|choice|option)(?: to .{1,40}?)?(?: (?:is|would be)\b:?|:)"
 )
+_SECOND_THOUGHTS = re.compile(r"(?i)\b(?:wait|actually|hold on|hmm+|let me|on (?:second|closer))\b")
 _REASON_LABEL = re.compile(r"(?i)^\W*reason(?:ing)?[\"* ]*:[\"* ]*")
 _AFTER_THE_ANSWER = re.compile(r"(?i)[\s,\"]*\b(?:reason(?:ing)?|explanation)[\" ]*:|(?<=[^\s:]) *\n\s*\n")
 _GIBBERISH = re.compile(r"\ufffd|<\|?\w+\|?>|<!doctype|(\D{1,30}?)\1{7}", re.IGNORECASE)
@@ -74,11 +75,8 @@ def _place_of_answer(reply: str, plain: str, task: Task, *, cut_off: bool) -> tu
         return start, end, reply[: labels[-1].start()].strip('*`{", \n') or reply[end:].strip('*`}" \n')
     if cut_off:  # it may have been about to think again, so only an answer at its very beginning counts
         opening = first_sentence(plain)
-        return (
-            (0, len(opening), reply)
-            if len(re.split("[,:]", opening)[0].split()) == 1 and not _REASON_LABEL.match(reply)
-            else None
-        )
+        one_word = len(re.split("[,:]", opening)[0].split()) == 1 and not _REASON_LABEL.match(reply)
+        return (0, len(opening), reply) if one_word and not _SECOND_THOUGHTS.search(plain) else None
     if task.kind is not Kind.TEXT and (announced := list(_ANNOUNCEMENT.finditer(plain))):
         return announced[-1].end(), len(plain), reply
     return None if _REASON_LABEL.match(reply) else (0, len(plain), reply)  # what a reason mentions is no answer

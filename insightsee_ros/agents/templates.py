@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from jinja2 import meta
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.status import Failure, SettingsError, Status
 from insightsee_ros.text_file import read_text
 
@@ -32,7 +33,7 @@ class Templates:
             keep_trailing_newline=True,
         )
         if folder:
-            self._override(Path(folder).expanduser())
+            self._override(user_path(folder))
         self.digests = {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in self._sources.items()}
 
     def render(self, name: str, **values: Any) -> str:

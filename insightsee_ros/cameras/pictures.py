@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from insightsee_ros.cameras.limits import MAX_FILE_BYTES
 from insightsee_ros.cameras.picture_files import decode_file, opened
 from insightsee_ros.cameras.rendering import captioned, rendered
 from insightsee_ros.core.frame import Encoded, Frame, Header
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.question import Picture
 from insightsee_ros.core.status import Failure, Status
 
@@ -24,7 +24,7 @@ def as_frame(picture: Picture) -> Frame:
 
 def read_picture(path: str | PathLike[str]) -> Frame:
     """Raises a `bad_frame` Failure that names the file."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     try:
         if (size := file.stat().st_size) > MAX_FILE_BYTES:
             raise Failure(Status.BAD_FRAME, f"it has {size:,} bytes. Give a picture of at most {MAX_FILE_BYTES:,}.")

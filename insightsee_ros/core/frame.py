@@ -46,6 +46,10 @@ class Roi:
     width: int = 0
     height: int = 0
 
+    def __post_init__(self) -> None:
+        for name, value in tuple(vars(self).items()):
+            object.__setattr__(self, name, round(float(value)))  # a detector gives floats, and numpy's own numbers
+
 
 @dataclass(frozen=True)
 class Encoded:

@@ -46,6 +46,7 @@ def infer_kind(question: str) -> Kind:
     if count := _COUNT.match(asked):
         return Kind.TEXT if _WANTS_MORE.search(asked, count.end()) else Kind.COUNT
     offers_alternatives = _ALTERNATIVES.search(re.split(r"\bany", asked)[0])  # "any cups or plates" offers none
+    offers_alternatives = offers_alternatives or re.search(rf"\bor {_AUXILIARY}\b", asked)  # "or is it empty?" does
     if _YES_NO.match(asked) and not (offers_alternatives or _REQUEST.match(asked) or _WANTS_MORE.search(asked)):
         return Kind.YES_NO
     return Kind.TEXT

@@ -2,16 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from os import PathLike
+from typing import Any
 
 from insightsee_ros.core.frame import Encoded, Frame, Roi
+from insightsee_ros.core.status import Failure, Status
 
 Picture = Frame | Encoded | str | PathLike[str]
+
+_PICTURES, _A_PICTURE = (Frame, Encoded, str, PathLike), "a path, Frame(rgb_array) or Encoded(file_bytes)"
+_SINGLE: list[tuple[str, Any, str]] = [
+    *((name, str, "a string") for name in ("text", "kind", "context", "request_id", "same_frames_as")),
+    ("image", (*_PICTURES, type(None)), _A_PICTURE),
+    ("expect", (str, Integral), "a string, a bool or a whole number"),
+]
+_LISTS: list[tuple[str, Any, str]] = [
+    ("choices", str, "a string"),
+    ("images", _PICTURES, _A_PICTURE),
+    ("rois", Roi, "a Roi"),
+]
 
 
 @dataclass(frozen=True)
 class Question:
-    """The fields mean what they do in AskOptions.msg. None stands for the Engine's setting.
+    """The fields mean what they do in AskOptions.msg. None, not -1, stands for the Engine's setting.
 
     A Question is not checked until it is asked: a bad one ends as `Status.BAD_REQUEST`.
     """
@@ -42,3 +57,18 @@ class Question:
     @property
     def pictures(self) -> tuple[Picture, ...]:
         return tuple(self.images) if self.image is None else (self.image, *self.images)
+
+
+def check_types(question: Question) -> None:
+    """Raises a `bad_request` Failure for the slips of a caller in Python. ROS has checked a message's types."""
+    for name, kind, words in _SINGLE:
+        if not isinstance(value := getattr(question, name), kind):
+            raise Failure(Status.BAD_REQUEST, f"{name} must be {words}, not {type(value).__name__}.")
+    for name, kind, words in _LISTS:
+        values = getattr(question, name)
+        if (
+            isinstance(values, str)
+            or not isinstance(values, Sequence)
+            or not all(isinstance(value, kind) for value in values)
+        ):
+            raise Failure(Status.BAD_REQUEST, f"{name} must be a list, and each item {words}.")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from insightsee_ros.core.validation import Section
 
@@ -15,7 +16,10 @@ _PRICES = {"input_price", "output_price", "cached_price"}
 _OF_THE_MODEL = {"model", "reply_style", *_PRICES}
 _OF_THE_SERVER = {"api_key_env", "extra_body", *_OF_THE_MODEL}
 _WHERE_A_KEY_GOES = "Put a key in a variable, and name it in api_key_env."
-_KEY_FIELD = re.compile(r"(?i)^(?:key|token)$|(?:api|access|auth|secret).?(?:key|token)$|authorization|password|secret")
+_KEY_FIELD = re.compile(
+    r'(?i)"(?:[\w-]*(?:api.?key|authorization|password|secret)": "[^"]'
+    r'|(?!prompt_cache)[\w-]*(?:key|token)": "[^" ]{20})'
+)
 _KEY_TEXT = re.compile(r"(?<![\w-])(?:sk-|gsk_|hf_|xai-|nvapi-|AIza|Bearer )[\w-]*[A-Za-z0-9]{16}")
 
 
@@ -28,7 +32,7 @@ class Slot(Section):
     api_key_env: str = ""
     """The name of the environment variable that holds the server's key. No other is read."""
     extra_body: str = ""
-    """A JSON object that is added to each request, to turn thinking off, say."""
+    """A JSON object that is added to each request, to turn thinking off, say. Its fields win over ours."""
     reply_style: Literal["auto", "together", "separate"] = "auto"
     """Whether an agent gives reason and stance in one call or in two. auto: separate for SmolVLM."""
     description_tokens: int = Field(default=192, ge=1, le=100_000)
@@ -44,17 +48,20 @@ class Slot(Section):
     cached_price: float | None = Field(default=None, ge=0, le=1_000_000)
     """Per million prompt tokens that the server had cached. Unset: `input_price`."""
 
-    @field_validator("model")
+    @model_validator(mode="before")
     @classmethod
-    def _empty_is_auto(cls, model: str) -> str:
-        return model or "auto"
+    def _empty_model_is_unset(cls, values: Any) -> Any:
+        """ROS has no null."""
+        if isinstance(values, dict) and not str(values.get("model") or "").strip():
+            return {name: value for name, value in values.items() if name != "model" or value is False}
+        return values
 
     @field_validator("base_url")
     @classmethod
     def _plain_http_url(cls, url: str) -> str:
         # Anywhere in it: a password with a slash in it would pass for a host and a path.
-        if re.search("[@?#=]", url) or _KEY_TEXT.search(url):
-            raise ValueError(f"must hold no key, password or query. {_WHERE_A_KEY_GOES}")
+        if re.search("[@?#=]", url) or _KEY_TEXT.search("/".join(url.split("/")[3:])):
+            raise ValueError(f"must hold no key, password or query. {_WHERE_A_KEY_GOES} In a path, write @ as %40.")
         if url and not _is_http(url):
             raise ValueError("must be an http or https address, such as http://localhost:11434/v1.")
         return url.rstrip("/")
@@ -62,7 +69,7 @@ class Slot(Section):
     @field_validator("api_key_env")
     @classmethod
     def _name_not_key(cls, name: str) -> str:
-        if name and (_looks_random(name) or not re.fullmatch(r"[A-Za-z_]\w*", name)):
+        if name and name not in os.environ and (_looks_random(name) or not re.fullmatch(r"[A-Za-z_]\w*", name)):
             raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, never a key.")
         return name
 
@@ -82,7 +89,7 @@ class Slot(Section):
         if ours := sorted(fields.keys() & {"model", "messages", "stream"}):
             raise ValueError(f"must not set {ours[0]}, which each request sets itself.")
         text = json.dumps(fields, sort_keys=True, default=str)
-        if _KEY_TEXT.search(text) or any(map(_KEY_FIELD.search, re.findall(r'"([\w-]+)": "[^"]', text))):
+        if _KEY_TEXT.search(text) or _KEY_FIELD.search(text):
             raise ValueError(f"must hold no key, since parameters and runs show it. {_WHERE_A_KEY_GOES}")
         return text
 
@@ -111,6 +118,4 @@ def _is_http(url: str) -> bool:
 def _looks_random(name: str) -> bool:
     """A variable's name is words. A key has a long run of letters in both cases, or of letters and digits."""
     runs = re.findall(r"[A-Za-z0-9]{20,}", name)
-    if any(not run.isalpha() or not (run.isupper() or run.islower()) for run in runs):
-        return True
-    return len(name) > 24 and name != name.upper() and any(map(str.isdigit, name))
+    return any(not run.isalpha() or not (run.isupper() or run.islower()) for run in runs)

@@ -7,7 +7,7 @@ import string
 from dataclasses import dataclass, replace
 
 from insightsee_ros.core.kind import Kind, infer_kind
-from insightsee_ros.core.question import Question
+from insightsee_ros.core.question import Question, check_types
 from insightsee_ros.core.status import Failure, Status
 
 LETTERS = string.ascii_uppercase
@@ -36,6 +36,7 @@ class Task:
     @classmethod
     def of(cls, question: Question, *, expect_as: str = "expect") -> Task:
         """Raises a `bad_request` Failure for a question that cannot be answered as put."""
+        check_types(question)
         text, context = question.text.strip(), question.context.strip()
         if not text:
             raise _refusal("The question is empty. Ask something, such as 'Is the door open?'.")
@@ -81,8 +82,6 @@ def are_yes_and_no(choices: tuple[str, ...]) -> bool:
 
 
 def _checked_choices(question: Question) -> tuple[str, ...]:
-    if isinstance(question.choices, str) or not all(isinstance(c, str) for c in question.choices):
-        raise _refusal(f"choices must be a list of strings, not {question.choices!r}.")
     choices = tuple(question.choices)
     if len(choices) == 1 or len(choices) > len(LETTERS):
         raise _refusal(f"The question has {len(choices)} choices. Give 2 to {len(LETTERS)}, or none.")

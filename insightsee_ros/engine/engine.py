@@ -17,7 +17,7 @@ class Engine:
         with Engine(Settings(strategy="direct")) as engine:
             decision = engine.ask(Question("Is the door open?", image="door.jpg"))
 
-    Asking does not raise: every fault is a Decision with a status and a message. Settings that cannot be
+    Asking a Question does not raise: every fault is a Decision with a status and a message. Settings that cannot be
     used raise SettingsError here. `on_turn` is called on the Engine's own thread, and must not block.
     """
 
@@ -38,7 +38,7 @@ class Engine:
     def load(self) -> Future[dict[Role, str]]:
         """Start loading the models now, rather than within the first question's deadline.
 
-        The future gives each agent's model by name, or raises the reason why one cannot be used.
+        The future gives each agent's model by name, or raises a Failure that says why one cannot be used.
         """
         return self._runtime.load()
 

@@ -76,6 +76,8 @@ class EngineRuntime:
         With a `refusal` it ends at once, for a fault that only the caller can see. One that `yields` takes no
         place in the queue, and gives way to any other. `on_scene` gets the full frames, on a worker thread.
         """
+        if not isinstance(question, Question):
+            raise TypeError(f"Give a Question(text, image=...), not a {type(question).__name__}.")
         tell = partial(_guarded, on_turn) if on_turn else lambda turn: None
         request = Request(
             question,
@@ -109,6 +111,8 @@ class EngineRuntime:
         asyncio.run_coroutine_threadsafe(self._interrupt(failure), self.loop).result()
 
     def load(self) -> Future[dict[Role, str]]:
+        if self._closed:
+            raise Failure(Status.INACTIVE, SHUTTING_DOWN)
         return asyncio.run_coroutine_threadsafe(self.resources.load(), self.loop)
 
     def close(self) -> None:

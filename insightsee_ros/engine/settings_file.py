@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import OF_ROS, Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.text_file import read_text
@@ -36,7 +37,7 @@ def load_settings(config: str | PathLike[str]) -> Settings:
 def load_config(config: str | PathLike[str], *, namespace: str = "") -> Config:
     """As our node in `namespace` would read it. `**` merges them all; without any, a file may name only one."""
     presets = {file.stem: file for file in sorted(PRESETS.glob("*.yaml"))}
-    path = presets.get(str(config).lower()) or Path(config).expanduser()
+    path = presets.get(str(config).lower()) or user_path(config)
     if not path.exists():
         raise SettingsError(f"{config} is neither a file nor a preset. The presets are {', '.join(presets)}.")
     text, given = read_text(path, max_megabytes=1).replace("\N{NO-BREAK SPACE}", " "), dict[str, _Entry]()

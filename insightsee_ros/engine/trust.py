@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.core.calibration import Calibration, Fit
 from insightsee_ros.core.decision import Role, Turn, has_logprobs
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.engine.seating import config_id, speakers
@@ -67,7 +67,7 @@ class Calibrator:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        text = read_text(Path(path).expanduser()) if path else ""
+        text = read_text(user_path(path)) if path else ""
         try:
             self.fits = Calibration.from_json(text).fits if path else ()
         except SettingsError as error:

@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.evaluation.backend import Backend, LocalBackend
 from insightsee_ros.evaluation.cluster.connection import cluster_at
@@ -41,7 +41,7 @@ def evaluate(
         if plan.dry_run:
             terminal.show_estimate(dataset, plan, *estimate(dataset, plan, settings))
             return DONE
-        with Run.for_writing(Path(plan.out).expanduser()) as run, _backend(plan, settings) as backend:
+        with Run.for_writing(user_path(plan.out)) as run, _backend(plan, settings) as backend:
             stopped = Execution(plan, dataset, run, backend, ask, on_progress).run_to_a_stop()
             try:
                 if run.rows:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from insightsee_ros.agents.phrases import find_yes_no
 from insightsee_ros.core.kind import Kind
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.task import meaning, normalise
 from insightsee_ros.evaluation.datasets.dataset import Dataset
 from insightsee_ros.evaluation.errors import InputError
@@ -114,8 +114,8 @@ def _limit(text: str, dataset: Dataset) -> tuple[str, float, set[str]]:
 
 def _baseline(plan: Plan, dataset: Dataset) -> dict[str, list[Row]]:
     """For each strategy, the baseline's rows of that name, or of its only strategy."""
-    run = Run.finished(Path(plan.baseline).expanduser())
-    if run.folder.resolve() == Path(plan.out).expanduser().resolve():
+    run = Run.finished(user_path(plan.baseline))
+    if run.folder.resolve() == user_path(plan.out).resolve():
         raise InputError("baseline is the run's own folder. Give an earlier run.")
     if any(row.owed for row in run.rows.values()) or len(run.rows) < run.manifest["rows"]:
         raise InputError(f"The baseline {run.folder} is incomplete. Finish it with the command that began it.")

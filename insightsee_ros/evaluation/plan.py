@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import Settings, StrategyName
 from insightsee_ros.core.validation import Root
 from insightsee_ros.evaluation.datasets.dataset import Dataset, open_dataset
@@ -59,6 +59,6 @@ class Plan(Root):
         return ((strategy, repeat) for strategy in self.strategies for repeat in range(self.repeats))
 
     def open_dataset(self, *, seed: int) -> AbstractContextManager[Dataset]:
-        images, bag = (Path(path).expanduser() if path else None for path in (self.images, self.bag))
+        images, bag = (user_path(path) if path else None for path in (self.images, self.bag))
         choice = {"dimensions": self.dimensions, "size": self.sample, "probes": self.probes, "seed": seed}
-        return open_dataset(Path(self.dataset).expanduser(), images=images, bag=bag, **choice)  # type: ignore[arg-type]
+        return open_dataset(user_path(self.dataset), images=images, bag=bag, **choice)  # type: ignore[arg-type]

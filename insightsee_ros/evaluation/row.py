@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from insightsee_ros.core.decision import Usage, has_logprobs
+from insightsee_ros.core.decision import Decision, Usage, has_logprobs
 from insightsee_ros.core.status import Status
 from insightsee_ros.evaluation.item import Item
 from insightsee_ros.evaluation.reflection import Reflected
@@ -106,6 +106,11 @@ class Row:
 
     def to_json(self) -> str:
         return json.dumps({name: getattr(self, name) for name in _NAMES}, allow_nan=False)
+
+    def decision(self) -> Decision:
+        """As much of it as a row keeps."""
+        kept = {name: getattr(self, name) for name in (*_FROM_THE_DECISION, "question", "kind", "strategy")}
+        return Decision(request_id="", status=Status(self.status), **kept)
 
     def with_judging(self, usage: Usage) -> Row:
         cost = total_cost([self.judge_cost, usage.cost])

@@ -104,4 +104,5 @@ class Client:
     def _hidden(self, text: str) -> str:
         """Without the key, also where JSON or a URL has escaped some of its characters."""
         spellings = (c if c.isalnum() else rf"(?i:\\?{re.escape(c)}|(?:\\u00|%){ord(c):02x})" for c in self._key)
-        return re.sub("".join(spellings), "<key>", text) if self._key else text
+        edge = r"\b" * (len(self._key) < _SHORTEST_KEY)  # the key "x" is not in "max_tokens"
+        return re.sub(edge + "".join(spellings) + edge, "<key>", text) if self._key else text

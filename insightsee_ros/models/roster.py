@@ -2,6 +2,8 @@
 
 import os
 
+import httpx2
+
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import SettingsError
@@ -28,7 +30,7 @@ class Roster:
             check_name(slot.model)
             self._embedded[slot.model] = EmbeddedServer(slot.model, threads=self._threads)
         elif slot.base_url and (address := (slot.base_url, slot.api_key_env)) not in self._clients:
-            self._clients[address] = Client(slot.base_url, key=_key(slot), key_env=slot.api_key_env)
+            self._clients[address] = _client(slot)
 
     async def model(self, slot: Slot) -> Model:
         self.add(slot)
@@ -47,6 +49,19 @@ class Roster:
             await server.close()
         for client in self._clients.values():
             await client.close()
+
+
+def _client(slot: Slot) -> Client:
+    key = _key(slot)
+    try:
+        return Client(slot.base_url, key=key, key_env=slot.api_key_env)
+    except httpx2.InvalidURL as error:
+        raise SettingsError(f"base_url is {slot.base_url}, which is no address ({error}). Correct it.") from None
+    except (ImportError, ValueError, OSError) as error:  # its text may quote a proxy's password
+        raise SettingsError(
+            f"No connection to {slot.base_url} can be set up ({type(error).__name__}). Check SSL_CERT_FILE, "
+            "HTTPS_PROXY and ALL_PROXY; a socks5:// proxy needs `pip install socksio`."
+        ) from None
 
 
 def _key(slot: Slot) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from insightsee_ros.agents.transcript import Exchange
 from insightsee_ros.core.decision import Decision
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.engine.request import Request
 from insightsee_ros.evidence.scene import jpeg_of
@@ -20,9 +21,10 @@ from insightsee_ros.monitor.worker import Worker
 
 logger = logging.getLogger(__name__)
 
-FORMAT, FORMAT_VERSION = "insightsee-record", 1
+FORMAT, FORMAT_VERSION = "insightsee record", 1
 _BACKLOG = 200
 _BLOCK = 4096  # the least that a file or folder takes of a disk
+_OF_A_PROMPT = ("system", "text", "prefill", "max_tokens", "temperature", "seed", "logprobs")
 _OURS = re.compile(r"\.?\d{8}T\d{6}\.\d{6}Z-[\w-]*")
 
 
@@ -33,7 +35,7 @@ class Recorder:
     """
 
     def __init__(self, folder: str, *, max_mb: float, node: str = "") -> None:
-        shared = Path(folder).expanduser()
+        shared = user_path(folder)
         self.folder, self._max_bytes = shared / node.removesuffix("/insightsee").lstrip("/"), max_mb * 1e6
         self.fault, self.lost, self.size = "", 0, 0
         self._records: deque[tuple[Path, int]] = deque()
@@ -106,7 +108,7 @@ def _files(asked: dict[str, object], decision: Decision, exchanges: Sequence[Exc
     names = {picture: f"{number}.jpg" for number, picture in enumerate(shown, 1)}
     calls = [
         {"agent": exchange.agent, "model": exchange.model}
-        | asdict(exchange.prompt)
+        | {name: getattr(exchange.prompt, name) for name in _OF_A_PROMPT}
         | {
             "images": [{"file": names[p], "caption": p.caption} for p in exchange.prompt.images],
             "reply": exchange.reply,

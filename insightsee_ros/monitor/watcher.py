@@ -133,6 +133,8 @@ class Watcher(Job):
             look = await asyncio.wrap_future(request.decision)
         finally:
             request.interrupt(self._interruption or Failure(Status.CANCELED, "Its watch has ended."))
+            with anyio.CancelScope(shield=True):  # the watch's own Decision must be its last word
+                await asyncio.wrap_future(request.decision)
         self._taken_ns = request.scene.taken_ns if request.scene else self._taken_ns
         return look, noted.get(self._taken_ns, [])
 

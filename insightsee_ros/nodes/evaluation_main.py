@@ -23,7 +23,7 @@ from insightsee_ros.evaluation.tally import Progress
 from insightsee_ros.msg import EvaluationProgress
 from insightsee_ros.nodes.conversion import to_message
 from insightsee_ros.nodes.logs import RosLogHandler
-from insightsee_ros.nodes.parameters import declare_overrides, overrides
+from insightsee_ros.nodes.parameters import declare_overrides, overrides, settings_by_file
 from insightsee_ros.nodes.service_door import ServiceDoor
 
 logger = logging.getLogger("insightsee_ros")
@@ -77,7 +77,7 @@ def _evaluate(node: Any) -> int:
     def publish(state: Progress) -> None:
         figures = {"score": state.row.score, "consistency": state.row.consistency, "accuracy": state.accuracy}
         known = {name: to_message(value) for name, value in figures.items()}
-        known |= {"decision": to_message(state.decision)} if state.decision else {}
+        known["decision"] = to_message(state.decision or state.row.decision())
         publisher.publish(EvaluationProgress(id=state.row.id, done=state.done, total=state.total, **known))
 
     code = evaluate(plan, settings, ask=door.ask, on_progress=publish)
@@ -88,7 +88,9 @@ def _evaluate(node: Any) -> int:
 def _read_parameters(node: Any) -> tuple[Plan, Settings]:
     given = {_REPEATABLE_FLAGS.get(name, name): value for name, value in overrides(node).items()}
     own: dict[str, Any] = {"reflect": True} | {name: given.pop(name) for name in Plan.model_fields if name in given}
-    return Plan(**own), from_parameters({"timeout": PATIENT_TIMEOUT} | given)
+    # A file may name only the perception node, and its models are still ours to judge with.
+    shared = {name: value for file in settings_by_file(node.get_namespace()).values() for name, value in file.items()}
+    return Plan(**own), from_parameters({"timeout": PATIENT_TIMEOUT} | shared | given)
 
 
 def _interrupt_once(*_: Any) -> None:

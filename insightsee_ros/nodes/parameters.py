@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -57,13 +58,18 @@ def on_change(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
     node.add_on_set_parameters_callback(check)
 
 
+def settings_by_file(namespace: str) -> dict[str, dict[str, Any]]:
+    """What each --params-file gives a perception node in `namespace`."""
+    found = {}
+    for file in (after for flag, after in pairwise(sys.argv) if flag == "--params-file"):
+        with suppress(SettingsError):  # it is other nodes' file, or what is wrong with it is about to be said
+            found[file] = load_config(file, namespace=namespace).settings.given()
+    return found
+
+
 def _refuse_files_that_miss(node: Node) -> None:
     """ROS passes over a block that names another node without a word, and we would run on our defaults."""
-    for file in (after for flag, after in pairwise(sys.argv) if flag == "--params-file"):
-        try:
-            meant = load_config(file, namespace="**").settings.given()
-        except SettingsError:
-            continue  # it is other nodes' file, or what is wrong with it is about to be said
+    for file, meant in settings_by_file("**").items():
         if meant and not meant.keys() & overrides(node).keys():
             name = node.get_fully_qualified_name()
             raise SettingsError(

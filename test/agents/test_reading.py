@@ -90,6 +90,7 @@ def test_a_reply_is_read_and_never_guessed(task, reply, answer):
         ("yes_no", "No", None),
         ("text", "A big.", None),
         ("yes_no", "At first glance the answer is no. But wait, behind the cart is a le", None),
+        ("yes_no", "No, wait. Let me look again at the", None),
         ("yes_no", "Yes, the do", "yes"),
     ],
 )

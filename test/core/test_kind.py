@@ -25,6 +25,7 @@ WORDINGS = {
     ],
     "text": [
         "Is it open or shut?",
+        "Are there any boxes left or is the shelf empty?",
         "What is she holding?",
         "Can you tell me what this is?",
         "Could you describe the scene?",

@@ -82,6 +82,9 @@ def test_a_key_in_the_settings_is_refused_and_not_repeated(values):
     "values",
     [
         {"api_key_env": "HUGGINGFACEHUB_API_TOKEN"},
+        {"api_key_env": "azure_openai_gpt4o_api_key"},
+        {"base_url": "https://xai-warehouserobotics.example/openai/v1"},
+        {"extra_body": '{"metadata": {"key": "robot1", "secretariat": "b2"}}'},
         {"api_key_env": "ROBOT_12_AZURE_OPENAI_EASTUS2_API_KEY"},
         {"base_url": "https://gateway.example/v1/0123456789abcdef0123456789abcdef/task-gateway/openai"},
         {"extra_body": '{"prompt_cache_key": "robot1", "stop_token": "</s>", "max_completion_tokens": 9}'},
@@ -137,3 +140,15 @@ def test_a_named_camera_inherits_all_but_the_rotation():
 @pytest.mark.parametrize(("until", "answer"), [(True, "yes"), (False, "no"), ("True", "yes"), (" No", "no")])
 def test_until_may_be_a_boolean(until, answer):
     assert Settings().changed(DOOR | {"watches.door.until": until}).watches["door"].watch().checked().expect == answer
+
+
+def test_a_variable_that_is_set_may_have_any_name(monkeypatch):
+    monkeypatch.setenv("AzureOpenAIServiceKey", "x")
+    assert Settings(api_key_env="AzureOpenAIServiceKey").api_key_env == "AzureOpenAIServiceKey"
+
+
+@pytest.mark.parametrize("empty", ["", None, " "])
+def test_an_empty_model_is_unset(empty):
+    settings = MAIN.changed({"fallback.model": empty, "agents.decider.model": empty})
+    assert (settings.fallback_slot(), settings.slot("decider").model) == (None, "big")
+    assert Settings(model=empty).model == "auto"

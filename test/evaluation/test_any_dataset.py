@@ -15,7 +15,7 @@ from support.datasets import encoded, picture
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 
 ROW = {"image": "a.png", "question": "Is it red?", "answer": "yes"}
-RECORD = {"format": "insightsee-record", "format_version": 1, "images": ["a.png"], "question": "Is it red?"}
+RECORD = {"format": "insightsee record", "format_version": 1, "images": ["a.png"], "question": "Is it red?"}
 FOREIGN = ["imagename", "degree", "level", "capability", "data_id", "data_type", "left_out", "a", "decision"]
 WORDS = st.sampled_from(["a.png", "..", "A", "yes", "1:23.5", "9:" * 200 + "9", "[1]", "x" * 300, "\0", "C:\\a.png"])
 VALUES = st.recursive(

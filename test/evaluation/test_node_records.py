@@ -17,7 +17,7 @@ def write_record(folder, name, *, red=True, request_id=None, **changes):
     (folder / name / "1.jpg").write_bytes(encoded(picture(red), "JPEG"))
     asked = {"question": "Is it red?", "choices": [], "kind": "yes_no", "context": "", "images": ["1.jpg"]}
     decision = {"request_id": request_id or name.split("-")[-1], "status": "answered", "answer": "yes"}
-    record = {"format": "insightsee-record", "format_version": 1, "answer": "", **asked, "decision": decision}
+    record = {"format": "insightsee record", "format_version": 1, "answer": "", **asked, "decision": decision}
     (folder / name / "record.json").write_text(json.dumps(record | changes, indent=1))
 
 

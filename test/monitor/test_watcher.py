@@ -146,6 +146,14 @@ def test_a_paused_clock_asks_nothing_and_max_duration_holds_all_the_same(watch, 
     assert (ended.status, ended.answer, len(server.calls)) == (Status.TIMED_OUT, "", 1)
 
 
+def test_a_watchs_ending_is_its_last_word(watch, server):
+    server.script, published = HANG, []
+    watching = watch(max_duration=0.5, looks=0)
+    watching.engine.observe(lambda request: published.append(request.decision.result().status))
+    watching.watcher.decision.result(10)
+    assert published == [Status.CANCELED, Status.TIMED_OUT]
+
+
 def test_it_gives_way_to_a_direct_question_and_then_looks_again(watch, server):
     server.script = in_order(HANG, "no", "yes")
     watching = watch(settings={"max_concurrent": 1, "max_queue": 0}, looks=0)

@@ -24,7 +24,8 @@ def dataset(tmp_path):
 def test_the_launched_nodes_score_as_the_command_line_does(robot, server, dataset, tmp_path, cleanup, transport):
     progress, kept = [], QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     (tmp_path / "c.yaml").write_text(
-        f"/**:\n  ros__parameters:\n    base_url: {server.url}\n    transport: {transport}\n"
+        f"/**/insightsee:\n  ros__parameters:\n    base_url: {server.url}\n    transport: {transport}\n"
+        "    rotation: 90\n    use_sim_time: true\n"
     )
     robot.node.create_subscription(EvaluationProgress, "insightsee_evaluation/progress", progress.append, kept)
     # Each row waits until the one before has been heard of, so the run cannot outpace discovery.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from insightsee_ros.agents.templates import Templates
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.engine.trust import Calibrator
 
@@ -22,9 +23,9 @@ class Parcel:
     def of(cls, settings: Settings) -> Parcel:
         """Raises SettingsError here, where the message can name the user's own file."""
         names, fits = Templates(settings.prompts).digests, Calibrator(settings.calibration).fits
-        files = Path(settings.prompts).expanduser().iterdir() if settings.prompts else ()
+        files = user_path(settings.prompts).iterdir() if settings.prompts else ()
         prompts = {file.name: file.read_bytes() for file in files if file.name.lower() in names}
-        return cls(settings, prompts, Path(settings.calibration).expanduser().read_bytes() if fits else b"")
+        return cls(settings, prompts, user_path(settings.calibration).read_bytes() if fits else b"")
 
     def unpacked(self, folder: Path) -> Settings:
         prompts, calibration = folder / "prompts.d", folder / (Path(self.settings.calibration).name or "none")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from insightsee_ros.core.calibration import FORMAT, Fit
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.evaluation.confidence.answers import Sample, sample
 from insightsee_ros.evaluation.confidence.curve import fit_curve
 from insightsee_ros.evaluation.confidence.threshold import NoFit, guarantee
@@ -69,7 +70,7 @@ def fit(rows: Sequence[Row], own: Sample, max_error: float | None) -> Fit:
 
 def destination(path: Path) -> Path:
     """A calibration may be replaced, also a damaged one. Nothing else may."""
-    path = path.expanduser().resolve()
+    path = user_path(path).resolve()
     if not path.parent.is_dir():
         raise InputError(f"{path.parent} is not a folder. Create it, or choose another --out.")
     if path.exists() and not (path.is_file() and _is_ours(path)):

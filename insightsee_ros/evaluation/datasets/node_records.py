@@ -17,11 +17,12 @@ from insightsee_ros.evaluation.datasets.record import Record, parse_json
 from insightsee_ros.evaluation.datasets.sheets import LABELS
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.progress import tracked
+from insightsee_ros.monitor.recorder import FORMAT, FORMAT_VERSION
 
 logger = logging.getLogger(__name__)
 
 NAME = "records"
-_FILE, _FORMAT, _VERSION = "record.json", "insightsee-record", 1
+_FILE = "record.json"
 _LABELLED = ("answer", "dimension", "group")
 _ASKED = ("question", "choices", "kind", "context")
 
@@ -36,7 +37,7 @@ def folders_at(path: Path) -> list[Path]:
 
 def records(folders: list[Path], stack: ExitStack) -> Iterator[Record]:
     """The node deletes old records at any time, so their pictures are kept aside until `stack` closes."""
-    kept = Path(stack.enter_context(TemporaryDirectory(prefix="insightsee-records-")))
+    kept = Path(stack.enter_context(TemporaryDirectory(prefix="insightsee records-")))
     pictures, rows, requests = PictureFolder(kept), dict[str, dict[str, Any]](), dict[str, str]()
     for folder in tracked(folders, "Reading records"):
         try:
@@ -70,10 +71,12 @@ def records(folders: list[Path], stack: ExitStack) -> Iterator[Record]:
 
 def _document(file: Path) -> dict[str, Any]:
     document = parse_json(text_of(file))
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise InputError(f'it lacks "format": "{_FORMAT}". If the node did not write it, give it another name.')
-    if (version := document.get("format_version")) != _VERSION:
-        raise InputError(f"its format_version is {version!r}, and this version reads {_VERSION}. Upgrade insightsee.")
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f'it lacks "format": "{FORMAT}". If the node did not write it, give it another name.')
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        raise InputError(
+            f"its format_version is {version!r}, and this version reads {FORMAT_VERSION}. Upgrade insightsee."
+        )
     return document
 
 

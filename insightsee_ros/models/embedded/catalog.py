@@ -1,8 +1,8 @@
 """The embedded models that have a short name."""
 
 import re
-from pathlib import Path
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.status import SettingsError
 
 BEST = "qwen3-vl-2b"
@@ -21,7 +21,7 @@ NAMES = ("auto", *SMOLVLM_REPOSITORIES, *GGUF_REPOSITORIES)
 
 
 def check_name(model: str) -> None:
-    if not (model.lower() in NAMES or Path(model).expanduser().is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
+    if not (model.lower() in NAMES or user_path(model).is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model)):
         raise SettingsError(
             f"model is {model!r}, but an embedded model is one of {', '.join(NAMES)}, a GGUF repository "
             "(owner/name) or an existing folder. For a model on a server, set base_url too."

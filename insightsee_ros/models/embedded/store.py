@@ -16,6 +16,7 @@ from filelock import FileLock
 from huggingface_hub.errors import LocalEntryNotFoundError
 from tqdm import tqdm
 
+from insightsee_ros.core.paths import user_path
 from insightsee_ros.models.embedded.catalog import GGUF_REPOSITORIES, SMOLVLM_REPOSITORIES
 from insightsee_ros.models.embedded.smolvlm import SOURCE_FILES, convert
 
@@ -34,7 +35,7 @@ class NoModelHere(Exception):
 def fetch(model: str) -> ModelFiles:
     if repository := SMOLVLM_REPOSITORIES.get(model.lower()):
         return _in_folder(_converted(model.lower(), repository))
-    if model.lower() not in GGUF_REPOSITORIES and (folder := Path(model).expanduser()).is_dir():
+    if model.lower() not in GGUF_REPOSITORIES and (folder := user_path(model)).is_dir():
         return _in_folder(folder)
     repository = GGUF_REPOSITORIES.get(model.lower(), model)
     with contextlib.suppress(LocalEntryNotFoundError, NoModelHere):
