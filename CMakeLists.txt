@@ -26,5 +26,12 @@ install(PROGRAMS scripts/run_in_venv DESTINATION lib/${PROJECT_NAME} RENAME eval
 install(PROGRAMS scripts/run_in_venv DESTINATION bin RENAME insightsee)
 install(DIRECTORY config examples launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  # Not from the source folder, whose insightsee_ros/ would hide the installed one.
+  ament_add_pytest_test(installed test/builds/installed
+    APPEND_ENV PYTHONPATH=${PROJECT_SOURCE_DIR}/test WORKING_DIRECTORY ${PROJECT_BINARY_DIR} TIMEOUT 300)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

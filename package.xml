@@ -29,6 +29,11 @@
   <exec_depend>ros2bag</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
 
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>ament_index_python</test_depend>
+  <test_depend>python3-pil</test_depend>
+  <test_depend>rmw_fastrtps_cpp</test_depend>
+
   <member_of_group>rosidl_interface_packages</member_of_group>
 
   <export>
