@@ -11,7 +11,7 @@ export DEMO_IMAGE := $(value IMAGE)
 export DEMO_QUESTION := $(value QUESTION)
 export DEMO_CONFIG := $(value CONFIG)
 
-.PHONY: demo test lint setup bench
+.PHONY: demo test lint setup bench installs
 
 demo: setup
 	@$(BIN)/insightsee demo $${DEMO_CONFIG:+--config "$$DEMO_CONFIG"} \
@@ -25,6 +25,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+installs:
+	$(PYTHON) scripts/check_installs $(ARGS)
 
 bench: setup
 	$(BIN)/python benchmarks/debate_cost.py
