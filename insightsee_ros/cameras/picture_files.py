@@ -71,6 +71,8 @@ def opened(data: bytes, label: str = "") -> Iterator[Image.Image]:
 
 def _is_plain(picture: Image.Image, data: bytes) -> bool:
     """As cameras write them. OpenCV is much the faster at those, but would fill a cut JPEG with grey."""
+    if picture.size == (1, 1):  # cvtColor raises on that in Ubuntu 22.04's OpenCV 4.5.4
+        return False
     if isinstance(picture, TiffImagePlugin.TiffImageFile):  # Pillow would keep only the high byte of each colour
         return picture.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE) == (16, 16, 16) and _is_upright(picture, data)
     return (

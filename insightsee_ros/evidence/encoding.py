@@ -39,7 +39,10 @@ def jpeg(frame: Frame, *, max_side: int, quality: int = _JPEG_QUALITY) -> bytes:
     while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
         pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
     pixels = cv2.resize(pixels, (width, height))
-    cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=pixels)
+    if (width, height) == (1, 1):  # cvtColor raises on that in Ubuntu 22.04's OpenCV 4.5.4
+        pixels = pixels[..., ::-1].copy()
+    else:
+        cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=pixels)
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 

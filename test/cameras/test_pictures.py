@@ -5,11 +5,11 @@ import pytest
 from cameras.messages import photograph, picture_bytes
 from PIL import Image
 
-from insightsee_ros import Frame, Status
+from insightsee_ros import Frame, Roi, Status
 from insightsee_ros.cameras.pictures import as_frame, read_picture
 from insightsee_ros.core.frame import Encoded, Header
 from insightsee_ros.core.status import Failure
-from support.pictures import assert_quadrants, quadrants
+from support.pictures import RED, assert_quadrants, quadrants
 
 
 @pytest.mark.parametrize(
@@ -31,6 +31,12 @@ def test_the_server_gets_a_picture_upright(ask, server, tmp_path, suffix, orient
     ask("yes", image=tmp_path / f"phone.{suffix}")
     assert server.calls[0].pixels.shape == (48, 64, 3)
     assert_quadrants(server.calls[0].pixels)
+
+
+def test_a_file_or_a_region_of_one_pixel_keeps_its_colour(ask, server):
+    assert as_frame(Encoded(picture_bytes(quadrants()[:1, :1, ::-1], ".png"))).pixels.tolist() == [[list(RED)]]
+    assert ask("yes", rois=[Roi(width=1, height=1)]).answer == "yes"
+    np.testing.assert_allclose(server.calls[0].pixels, [[RED]], atol=8)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
