@@ -20,7 +20,7 @@ from insightsee_ros.cli.options import model_flags, settings_from, timeout_flag
 @click.option("--probes", is_flag=True, help="Also ask each question mistyped, and reformatted.")
 @click.option("--images", metavar="DIR", help="Where the pictures are, if not beside the dataset.")
 @click.option("--bag", metavar="PATH", help="The bag that the rows' times refer to.")
-@click.option("--concurrency", metavar="N", type=int, help="Requests at once. Default: 1 if embedded, otherwise 8.")
+@click.option("--concurrency", metavar="N", type=int, help="Requests at once. Default: 8, or 1 per embedded model.")
 @click.option("--max-cost", metavar="C", type=float, help="Stop once the run has cost this much.")
 @click.option("--dry-run", is_flag=True, help="Check every file, and estimate calls, tokens and cost.")
 @click.option("--min-accuracy", metavar="A", type=float, help="Gate: fail below this accuracy, from 0 to 1.")
@@ -31,10 +31,18 @@ from insightsee_ros.cli.options import model_flags, settings_from, timeout_flag
 @model_flags
 def evaluate(**flags: Any) -> None:
     """Score a model on DATASET: a benchmark, or your own labels for pictures or a bag. Needs no ROS."""
+    try:
+        raise click.exceptions.Exit(_run(flags))
+    except KeyboardInterrupt:  # exit code 1 would say that a gate failed
+        click.echo("\nThe run was interrupted. The same command goes on from here.", err=True)
+        raise click.exceptions.Exit(3) from None
+
+
+def _run(flags: dict[str, Any]) -> int:
     from insightsee_ros.evaluation.evaluate import evaluate as run
     from insightsee_ros.evaluation.plan import Plan
     from insightsee_ros.evidence.encoding import spare_the_cores
 
     spare_the_cores()
     own = {name: value for name in Plan.model_fields if (value := flags.pop(name)) is not None}
-    raise click.exceptions.Exit(run(Plan(**own), settings_from(**flags)))
+    return run(Plan(**own), settings_from(**flags))

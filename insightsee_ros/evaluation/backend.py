@@ -35,7 +35,7 @@ class Backend(Protocol):
         """Loads a model that is no agent's, such as a judge."""
 
     async def consult(self, slot: Slot, prompt: Prompt, usage: Usage) -> Reply:
-        """One call to such a model, within `timeout`."""
+        """One call to such a model, within `timeout`. It adds its calls and cost to `usage`."""
 
 
 class LocalBackend(EngineRuntime):

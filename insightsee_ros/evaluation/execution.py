@@ -67,7 +67,8 @@ class Execution:
             await runner.go(self.dataset)
 
         if failed := [key for key, row in run.rows.items() if row.owed]:
-            return tally.stopped or f"{len(failed)} requests failed. The last: {run.whole(failed[-1]).message}"
+            last = run.whole(failed[-1])
+            return tally.stopped or f"{len(failed)} requests failed. The last, for the item {last.id}: {last.message}"
         unscored = sum(row.outcome == "unscored" for row in run.rows.values())
         if len(run.rows) < total or (unscored and tally.stopped):
             return tally.stopped

@@ -7,8 +7,10 @@ import sys
 from contextlib import ExitStack
 
 import pytest
+from click.testing import CliRunner
 
 from insightsee_ros import Settings
+from insightsee_ros.cli.evaluate import evaluate as eval_command
 from insightsee_ros.core.calibration import Calibration, Curve, Fit
 from insightsee_ros.evaluation.cluster.cluster import Cluster
 from insightsee_ros.evaluation.errors import InputError
@@ -113,6 +115,7 @@ def test_a_key_is_not_carried_to_the_workers(spread, dataset, server, monkeypatc
     [
         ({}, 8, 0, (8, 8, 1, 1)),
         ({"embedded_threads": 3}, 8, 0, (2, 2, 3, 1)),
+        ({}, 64, 0, (10, 10, 1, 1)),
         ({}, 8, 3, (3, 3, 1, 1)),
         ({}, 0, 0, (1, 1, 1, 1)),
         ({"base_url": "http://127.0.0.1:9/v1"}, 3, 0, (8, 3, 1, 3)),
@@ -120,15 +123,13 @@ def test_a_key_is_not_carried_to_the_workers(spread, dataset, server, monkeypatc
     ],
 )
 def test_embedded_models_fill_the_cluster_and_a_server_gets_its_usual_load(settings, cpus, asked, expected):
-    spread = Cluster(Settings(**settings), cpus=cpus, concurrency=asked)
+    spread = Cluster(Settings(**settings), {"CPU": cpus, "memory": 20e9}, concurrency=asked)
     assert (spread.concurrency, spread.pool.workers, spread.pool.cpus_each, spread.pool.places) == expected
 
 
-def test_an_hourly_cap_is_shared_among_the_workers():
-    shared = Cluster(
-        Settings(max_calls_per_hour=100, max_tokens_per_hour=2), cpus=4, concurrency=0
-    ).pool.parcel.settings
-    assert (shared.max_calls_per_hour, shared.max_tokens_per_hour, shared.max_cost_per_hour) == (25, 1, 0)
+def test_an_hourly_cap_is_refused():
+    with pytest.raises(InputError, match="--set max_calls_per_hour=0"):
+        Cluster(Settings(max_calls_per_hour=100), {"CPU": 4}, concurrency=0)
 
 
 @pytest.mark.parametrize("address", ["local", "127.0.0.1", "http://127.0.0.1:8265", "127.0.0.1:port"])
@@ -140,6 +141,14 @@ def test_what_is_no_ray_address_is_refused(run, dataset, address):
 def test_a_dead_address_is_refused_at_once(run, dataset):
     with pytest.raises(InputError, match="Nothing answers at"):
         run(dataset, ray=f"127.0.0.1:{free_port()}")
+
+
+def test_an_interruption_before_the_first_question_is_no_failed_gate(monkeypatch, dataset, tmp_path):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Plan, "open_dataset", interrupted)
+    assert CliRunner().invoke(eval_command, [str(dataset), "--out", str(tmp_path / "run")]).exit_code == 3
 
 
 def test_without_ray_the_extra_is_named(run, dataset, monkeypatch):

@@ -1,11 +1,8 @@
-"""A Backend that hands each call to a free worker, and to another if that one dies."""
+"""A Backend that hands each call to a free worker, and to another if that one dies or its machine fails."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, get_args
-
-import anyio
-from ray.exceptions import RayError
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, TypeVar, get_args
 
 from insightsee_ros.core.decision import Decision, Role, Usage
 from insightsee_ros.core.question import Question
@@ -14,64 +11,88 @@ from insightsee_ros.core.slot import Slot
 from insightsee_ros.core.status import Failure, Status
 from insightsee_ros.evaluation.cluster.parcel import Parcel
 from insightsee_ros.evaluation.cluster.pool import Pool
+from insightsee_ros.evaluation.cluster.remote import Lost, Remote
+from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.evaluation.row import total_cost
 from insightsee_ros.models.budget import CAPS
 from insightsee_ros.models.chat import Prompt, Reply
 
+Result = TypeVar("Result")
+
 _TRIES = 3  # a question that kills its worker must not go on to kill them all
-_SECONDS_OF_GRACE = 30  # a worker keeps the deadline itself, so one that is this late is stuck
+_BYTES_A_MODEL = 2 * 10**9
 
 
 class Cluster:
-    def __init__(self, settings: Settings, *, cpus: int, concurrency: int) -> None:
-        threads = settings.embedded_threads or 1
+    """`resources` are the cluster's, by Ray's names."""
+
+    def __init__(self, settings: Settings, resources: Mapping[str, float], *, concurrency: int) -> None:
+        if cap := next((name for name in CAPS if getattr(settings, name)), None):
+            raise InputError(f"Workers cannot share {cap}. Add --set {cap}=0, and cap the run with --max-cost.")
+        cpus, threads = int(resources.get("CPU", 0)), settings.embedded_threads or 1
         if all(settings.slot(role).base_url for role in get_args(Role)):
             self.concurrency = concurrency or settings.concurrency()
             workers, cpus_each = min(self.concurrency, max(1, cpus)), 1
         else:
-            self.concurrency = workers = concurrency or max(1, cpus // threads)
+            room = min(cpus // threads, int(resources.get("memory", 0) // _BYTES_A_MODEL))
+            self.concurrency = workers = concurrency or max(1, room)
             cpus_each = threads
         places = math.ceil(self.concurrency / workers)
-        shares = {name: _share(getattr(settings, name), workers) for name in CAPS}
-        parcel = Parcel.of(settings.changed(shares | {"embedded_threads": threads, "max_concurrent": places}))
+        parcel = Parcel.of(settings.changed({"embedded_threads": threads, "max_concurrent": places}))
         self.settings, self.pool = settings, Pool(parcel, workers=workers, cpus_each=cpus_each, places=places)
+        self._names: dict[Slot, str] = {}
 
     async def ready(self, strategies: Sequence[str]) -> dict[str, Any]:
         return await self.pool.start(strategies)
 
     async def ask_async(self, question: Question) -> Decision:
+        async def ask(worker: Remote) -> Decision:
+            decision: Decision = await worker.call("ask", question, timeout=self.settings.timeout)
+            if decision.status is Status.MODEL_ERROR and not decision.unreadable:
+                self._spare(worker, decision.message)
+            return decision
+
         try:
-            decision: Decision = await self._call("ask", question, seconds=self.settings.timeout)
+            return await self._on_a_worker(ask)
         except Failure as failure:
             return Decision(request_id="", question=question.text, status=failure.status, message=str(failure))
-        return decision
 
     async def name_of(self, slot: Slot) -> str:
-        return str(await self._call("name_of", slot))
+        return await self._on_a_worker(lambda worker: self._load(worker, slot))
 
     async def consult(self, slot: Slot, prompt: Prompt, usage: Usage) -> Reply:
-        reply, spent = await self._call("consult", slot, prompt)
-        for name, amount in vars(spent).items():
-            before = getattr(usage, name)
-            setattr(usage, name, total_cost([before, amount]) if name == "cost" else before + amount)
-        if isinstance(reply, Reply):
-            return reply
-        raise reply
+        async def consult(worker: Remote) -> Reply:
+            await self._load(worker, slot)
+            reply, spent = await worker.call("consult", slot, prompt, timeout=self.settings.timeout)
+            usage.calls += spent.calls
+            usage.cost = total_cost([usage.cost, spent.cost])
+            if isinstance(reply, Reply):
+                return reply
+            self._spare(worker, str(reply))
+            raise reply
 
-    async def _call(self, method: str, *arguments: object, seconds: float = math.inf) -> Any:
+        return await self._on_a_worker(consult)
+
+    async def _load(self, worker: Remote, slot: Slot) -> str:
+        """The judge is checked once, so it must be the same model on every worker: `auto` may not be."""
+        if slot not in worker.models:
+            worker.models[slot] = await worker.call("name_of", slot)
+        if (name := worker.models[slot]) != (usual := self._names.setdefault(slot, name)):
+            error = InputError(f"Its judge is {name}, and the first worker's {usual}. Set judge.model.")
+            self.pool.leave_out(worker, error)
+            raise Lost(str(error))
+        return name
+
+    def _spare(self, worker: Remote, fault: str) -> None:
+        """The fault may be of that machine alone, such as a stale key."""
+        if self.pool.rest(worker, fault):
+            raise Lost(fault)
+
+    async def _on_a_worker(self, work: Callable[[Remote], Awaitable[Result]]) -> Result:
         for _ in range(_TRIES):
             async with self.pool.worker() as worker:
                 try:
-                    with anyio.fail_after(seconds + _SECONDS_OF_GRACE):
-                        return await worker.call(method, *arguments)
-                except (RayError, TimeoutError):
-                    worker.end()
-        raise Failure(
-            Status.MODEL_ERROR,
-            f"{_TRIES} Ray workers were lost over this request. Check the free memory, the last on {worker.host}.",
-        )
-
-
-def _share(cap: float, workers: int) -> float:
-    """A cap is for the whole run. Zero would mean none."""
-    return max(cap // workers, min(cap, 1)) if isinstance(cap, int) else cap / workers
+                    return await work(worker)
+                except Lost as error:
+                    last = f"The last, on {worker.host}: {error}"
+        raise Failure(Status.MODEL_ERROR, f"{_TRIES} Ray workers failed at this request. {last}")

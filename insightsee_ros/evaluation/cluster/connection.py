@@ -19,6 +19,7 @@ _FORMS = "Give auto or HEAD:6379 on a machine of the cluster, or ray://HEAD:1000
 def cluster_at(address: str, settings: Settings, *, concurrency: int) -> Iterator[Backend]:
     """Leaving it ends our workers, and nothing else on the cluster."""
     os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # or a port that is not Ray's is tried for many minutes
+    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or Ray starts a cluster here once the real one is lost
     try:
         import ray
     except ImportError:
@@ -32,7 +33,7 @@ def cluster_at(address: str, settings: Settings, *, concurrency: int) -> Iterato
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"The Ray cluster at {address} cannot be joined: {error} {_FORMS}") from None
     try:
-        yield Cluster(settings, cpus=int(ray.cluster_resources().get("CPU", 0)), concurrency=concurrency)
+        yield Cluster(settings, ray.cluster_resources(), concurrency=concurrency)
     finally:
         ray.shutdown()
 

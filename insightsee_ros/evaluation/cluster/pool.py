@@ -4,48 +4,22 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Sequence
-from concurrent.futures import Future
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import anyio
-import ray
-from ray.exceptions import RayError, RayTaskError
 
 from insightsee_ros import __version__
 from insightsee_ros.core.status import SettingsError
 from insightsee_ros.evaluation.cluster.parcel import Parcel
-from insightsee_ros.evaluation.cluster.worker import Worker
+from insightsee_ros.evaluation.cluster.remote import Lost, Remote
 from insightsee_ros.evaluation.errors import Incomplete, InputError
 
 logger = logging.getLogger(__name__)
 
 _SECONDS_WITHOUT_ROOM = 120.0
+_SECONDS_OF_REST = 10.0
 _STARTS = 3
-
-
-@dataclass
-class Remote:
-    actor: Any = None
-    host: str = ""
-    """Empty until Ray has found room for it."""
-    alive: bool = True
-
-    async def call(self, method: str, *arguments: object) -> Any:
-        """Raises what the worker raised, or RayError when it is lost."""
-        done: Future[Future[Any]] = Future()
-        done.set_running_or_notify_cancel()  # cancelling a future of Ray Client's would break its thread
-        getattr(self.actor, method).remote(*arguments).future().add_done_callback(done.set_result)
-        try:
-            return (await asyncio.wrap_future(done)).result()
-        except RayTaskError as error:
-            raise error.cause from None
-
-    def end(self) -> None:
-        self.alive = False
-        if self.actor:
-            ray.kill(self.actor)
 
 
 class Pool:
@@ -55,7 +29,8 @@ class Pool:
         self.parcel, self.workers, self.cpus_each, self.places = parcel, workers, cpus_each, places
         self._remotes: dict[int, Remote] = {}
         self._conditions: dict[str, Any] = {}
-        self._fault: Exception | None = None
+        self._fault: Exception = Incomplete()
+        self._resting_until: dict[str, float] = {}
         # The worker that was freed last has the picture of its caller's next question in its cache.
         self._free: asyncio.LifoQueue[Remote] = asyncio.LifoQueue()
 
@@ -64,7 +39,7 @@ class Pool:
         logger.info("Starting Ray workers: %d, with %d CPU each.", self.workers, self.cpus_each)
         self._keepers = [asyncio.create_task(self._keep(seat, strategies)) for seat in range(self.workers)]
         async with self.worker():
-            if self._fault:
+            if str(self._fault):
                 logger.warning("%s", self._fault)
             return self._conditions
 
@@ -74,7 +49,7 @@ class Pool:
         remote, placed_at = None, time.monotonic()
         while not (remote and remote.alive):
             if all(keeper.done() for keeper in self._keepers):
-                raise self._fault or next(filter(None, (keeper.exception() for keeper in self._keepers)))
+                raise self._fault
             if any(other.alive and other.host for other in self._remotes.values()):
                 placed_at = time.monotonic()
             elif time.monotonic() - placed_at > _SECONDS_WITHOUT_ROOM:
@@ -84,30 +59,53 @@ class Pool:
                 )
             with anyio.move_on_after(0.5):
                 remote = await self._free.get()
+            if remote and (rest := self._rest_left(remote)):
+                asyncio.get_running_loop().call_later(rest, self._free.put_nowait, remote)
+                remote = None
         try:
             yield remote
         finally:
             self._free.put_nowait(remote)
 
+    def rest(self, remote: Remote, fault: str) -> bool:
+        """A machine that fails at once is always free, and would get every question. False if there is no other."""
+        others = (other for other in self._remotes.values() if other.alive and other.host not in ("", remote.host))
+        if all(map(self._rest_left, others)):
+            return False
+        if remote.host not in self._resting_until:
+            logger.warning("A request failed on %s, and goes to another machine. %s", remote.host, fault)
+        self._resting_until[remote.host] = time.monotonic() + _SECONDS_OF_REST
+        return True
+
+    def leave_out(self, remote: Remote, error: Exception) -> None:
+        remote.left_out = True
+        remote.end()
+        message = f"A Ray worker{f' on {remote.host}' if remote.host else ''} cannot be used. {error}"
+        bad_input = isinstance(error, SettingsError) and not self._conditions
+        self._fault = InputError(message) if bad_input else Incomplete(message)
+        if self._conditions:  # before that it may be the run's own error
+            logger.warning("%s", message)
+
+    def _rest_left(self, remote: Remote) -> float:
+        return max(0.0, self._resting_until.get(remote.host, 0.0) - time.monotonic())
+
     async def _keep(self, seat: int, strategies: Sequence[str]) -> None:
         """Replaces a worker that dies, until one cannot be started."""
-        starts = 0
-        while starts < _STARTS:
+        starts, remote = 0, None
+        while not (remote and remote.left_out):
             starts += 1
-            remote = self._remotes[seat] = Remote()
+            remote = self._remotes[seat] = Remote(cpus=self.cpus_each)
             try:
-                remote.actor = ray.remote(num_cpus=self.cpus_each, scheduling_strategy="SPREAD")(Worker).remote()
                 await self._enlist(remote, strategies)
                 starts = 0
                 await remote.call("live")
-            except (RayError, ImportError) as error:
-                remote.alive, reason = False, str(error).strip().rpartition("\n")[2]
-                if not starts:
+            except Lost as error:
+                if starts == _STARTS:
+                    self.leave_out(remote, error)
+                elif not starts and not remote.left_out:
                     logger.warning("The Ray worker on %s was lost. Its questions go to the others.", remote.host)
             except Exception as error:
-                return self._leave_out(remote, error)
-        cure = "Check the free memory, and that each machine of the cluster has insightsee_ros installed."
-        return self._leave_out(remote, Incomplete(f"It ended {_STARTS} times as it started ({reason}). {cure}"))
+                self.leave_out(remote, error)
 
     async def _enlist(self, remote: Remote, strategies: Sequence[str]) -> None:
         remote.host, version = await remote.call("greet")
@@ -124,11 +122,3 @@ class Pool:
         logger.info("A worker on %s is ready, with %s.", remote.host, conditions["the decider's model"])
         for _ in range(self.places):
             self._free.put_nowait(remote)
-
-    def _leave_out(self, remote: Remote, error: Exception) -> None:
-        remote.end()
-        message = f"A Ray worker{f' on {remote.host}' if remote.host else ''} cannot be used. {error}"
-        bad_input = isinstance(error, SettingsError) and not self._conditions
-        self._fault = InputError(message) if bad_input else Incomplete(message)
-        if self._conditions:  # before that it may be the run's own error
-            logger.warning("%s", message)
