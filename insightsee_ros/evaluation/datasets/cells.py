@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from itertools import takewhile
 from typing import Any
 
 from insightsee_ros.core.frame import Roi
@@ -11,7 +12,9 @@ from insightsee_ros.evaluation.datasets.record import parse_json
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.models.wire import printable
 
+_CHOICE_COLUMNS = [(letter, f"choice_{letter}", f"option_{letter}") for letter in LETTERS.lower()]
 _CLOCK = re.compile(r"\d{1,9}(?::[0-5]?\d){1,2}(?:\.\d+)?")
+_JSON = re.compile(r"""\[.*]|\{\s*["'].*}""", re.DOTALL)
 _UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # they come along with text from a web page
 
 
@@ -31,9 +34,9 @@ class Cells:
     def values(self, *names: str, separator: str = r"\|") -> list[Any]:
         """A list, a cell with a JSON list, or a cell with separators."""
         value: Any = next((cell for cell in map(self._cells.get, names) if cell not in (None, "", [])), [])
-        if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
+        if isinstance(value, str) and _JSON.fullmatch(value):
             try:
-                return list(parse_json(value))
+                value = parse_json(value)
             except InputError:
                 raise InputError(f"""{names[0]} is not a JSON list such as ["a", "b"]. Or write a|b.""") from None
         if isinstance(value, str):
@@ -43,15 +46,29 @@ class Cells:
     def choices(self) -> list[str]:
         """By letter, so a gap stays as an empty text."""
         listed = self.values("choices", "options")
-        if listed and isinstance(listed[0], dict):
-            listed = [choice for _, choice in sorted(listed[0].items())]
-        if not listed and self._cells.keys() & {"a", "choice_a", "option_a"}:
-            listed = [self.text(name, f"choice_{name}", f"option_{name}") for name in LETTERS.lower()]
-        return [_text(choice) for choice in listed]
+        if len(listed) == 1 and isinstance(given := listed[0], dict):
+            lettered = {str(key).strip().upper(): choice for key, choice in given.items()}
+            if len(lettered) == len(given) and lettered.keys() <= set(LETTERS):
+                listed = [lettered.get(letter) for letter in LETTERS]
+        if _nested(listed):
+            raise InputError('choices must be plain texts. Write ["red", "blue"], or {"A": "red", "B": "blue"}.')
+        return [_text(choice) for choice in listed] or self._choice_columns()
+
+    def _choice_columns(self) -> list[str]:
+        """The unbroken run from A. A letter just beyond it is a choice astray; a far one, such as x, is no choice."""
+        run = list(takewhile(lambda names: self._cells.keys() & names, _CHOICE_COLUMNS))
+        for names in _CHOICE_COLUMNS[len(run) + 1 : len(run) + 3] if run else ():
+            if self.text(*names):
+                stray, missing = names[0].upper(), LETTERS[len(run)]
+                raise InputError(f"it has a choice {stray} but no column {missing}. Add {missing}, or rename {stray}.")
+        return [self.text(*names) for names in run]
 
     def answer(self) -> str:
-        answer = self._cells.get("answer")
-        return "<OR>".join(map(_text, answer)) if isinstance(answer, list) else self.text("answer")
+        if not isinstance(answer := self._cells.get("answer"), list):
+            return self.text("answer")
+        if _nested(answer):
+            raise InputError('answer must be a text, or a list of alternatives such as ["cart", "trolley"].')
+        return "<OR>".join(map(_text, answer))
 
     def number(self, name: str) -> float | None:
         """Also with a decimal comma, and as minutes or hours: 1:23.5."""
@@ -78,6 +95,10 @@ class Cells:
         except (TypeError, ValueError):
             pass
         raise InputError("rois must be a list of [x_offset, y_offset, width, height], in whole pixels.")
+
+
+def _nested(values: list[Any]) -> bool:
+    return any(isinstance(value, list | dict) for value in values)
 
 
 def _text(value: Any) -> str:
