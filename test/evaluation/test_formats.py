@@ -114,8 +114,8 @@ def test_the_optional_fields(items, tmp_path):
         ({"rois": [[1, 2, "x"]]}, "rois must be"),
         ({"rois": [[1, 2, 3, 4.5]]}, "rois must be"),
         ({"difficulty": 4}, "line 2: difficulty is 4"),
-        ({"time": "1:75"}, "line 2: time is '1:75'"),
-        ({"time": "1,234.5"}, "line 2: time is '1,234.5'"),
+        ({"bag": "b", "time": "1:75"}, "line 2: time is '1:75'"),
+        ({"bag": "b", "time": "1,234.5"}, "line 2: time is '1,234.5'"),
     ],
 )
 def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, cause):
@@ -182,6 +182,32 @@ def test_a_mistyped_column_suggests_the_right_one_once(items, tmp_path, caplog):
     items(write_rows(tmp_path, [{"answer": "yes", "notes": ""}, {"anwser": "no"}, {"anwser": "no"}]))
     [warning] = caplog.messages
     assert warning.endswith("data.jsonl: line 2: 'anwser' is not read. Did you mean 'answer'?")
+
+
+def save_table(path, rows, merged=()):
+    save(path.parent / "a.png", RED)
+    if path.suffix != ".xlsx":
+        separator = "," if path.suffix == ".csv" else "\t"
+        return save(path, "\n".join(separator.join(map(str, row)) for row in rows).encode("cp1252"))
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.xlsx"])
+@pytest.mark.parametrize(
+    "extra",
+    [{"x": 120, "y": 45}, {"Left out": "no"}, {"time": "2026-03-01 14:02"}, {"time": datetime.time(14, 2)}],
+    ids=str,
+)
+def test_other_columns_change_nothing(items, tmp_path, caplog, name, extra):
+    row = {"image": "a.png", "question": "Which?", "A": "red", "B": "blue", "answer": "A"} | extra
+    [item] = items(save_table(tmp_path / name, [list(row), list(row.values())]))
+    assert (item.choices, item.reference, item.time, caplog.messages) == (("red", "blue"), "red", None, [])
 
 
 def seed_row(number, **changes):
@@ -283,7 +309,8 @@ def test_probes_are_seeded_and_keep_the_answer(items, tmp_path):
 def test_a_spreadsheet_is_read_and_its_clock_times_are_not_guessed(items, tmp_path):
     save(tmp_path / "a.png", RED)
     book = openpyxl.Workbook()
-    for cells in (["March"], [], ["ID", "Image", "Question", "Answer", "Time"], [7, "a.png", "Is it red?", True, 1.5]):
+    header = ["ID", "Image", "Question", "Answer", "Time", "Bag"]
+    for cells in (["March"], [], header, [7, "a.png", "Is it red?", True, 1.5, "monday"]):
         book.active.append(cells)
     book.save(tmp_path / "labels.xlsx")
     assert [(i.id, i.reference, i.time) for i in items(tmp_path / "labels.xlsx")] == [("7", "yes", 1.5)]
@@ -303,13 +330,6 @@ def test_a_lone_symbol_is_read_as_it_was_saved(items, tmp_path, word, encoding):
 
 @pytest.mark.parametrize("name", ["labels.csv", "labels.tsv", "labels.xlsx"])
 def test_a_cell_that_says_none_is_text(items, tmp_path, name):
-    save(tmp_path / "a.png", RED)
-    choices, book = ("None", "NaN", "N/A", "null"), openpyxl.Workbook()
+    choices = ("None", "NaN", "N/A", "null")
     rows = [["index", "image", "question", *"ABCD", "answer"], ["1", "a.png", "Which?", *choices, "A"]]
-    if name.endswith("xlsx"):
-        for row in rows:
-            book.active.append(row)
-        book.save(tmp_path / name)
-    else:
-        (tmp_path / name).write_text("\n".join(map(("," if name.endswith("csv") else "\t").join, rows)))
-    assert [(item.choices, item.reference) for item in items(tmp_path / name)] == [(choices, "None")]
+    assert [(item.choices, item.reference) for item in items(save_table(tmp_path / name, rows))] == [(choices, "None")]

@@ -75,12 +75,13 @@ def open_dataset(
 def _warning_of_slips(path: Path, records: Iterator[Record]) -> Iterator[Record]:
     """Other columns are allowed, so one that only resembles ours is no error."""
     seen = set(COLUMNS)
-    for where, cells in records:
+    for record in records:
+        where, cells, _ = record
         for name in sorted(cells.keys() - seen):
             if meant := resembling(name, COLUMNS - cells.keys()):
                 logger.warning("%s: %s: %r is not read. Did you mean %r?", path, where, name, meant)
         seen.update(cells)
-        yield Record(where, cells)
+        yield record
 
 
 def _warn_of_labels(path: Path, items: list[Item]) -> None:
@@ -112,9 +113,9 @@ class _Problems(list[str]):
 def _items(records: Iterator[Record], reader: RowReader) -> tuple[list[Item], dict[str, str], Counter[str]]:
     """The items, where each id stands, and what is left out."""
     items, places, left_out, problems = list[Item](), dict[str, str](), Counter[str](), _Problems()
-    for number, (where, cells) in enumerate(records, 1):
-        if form := cells.get("left_out"):
-            left_out[str(form)] += 1
+    for number, (where, cells, form) in enumerate(records, 1):
+        if form:
+            left_out[form] += 1
             continue
         with problems.at(where):
             for item in reader.items(cells, number=number):

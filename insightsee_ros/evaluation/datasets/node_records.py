@@ -45,11 +45,11 @@ def records(folders: list[Path], stack: ExitStack) -> Iterator[Record]:
             names = [_keep(folder, name, kept) for name in Cells(document).values("images")]
         except (SettingsError, OSError) as error:
             if isinstance(error, FileNotFoundError) or not (folder / _FILE).exists():
-                yield Record(folder.name, {"left_out": "deleted"})
+                yield Record(folder.name, {}, left_out="deleted")
                 continue
             raise InputError(f"{folder.name}/{_FILE}: {error}") from error
         if not names:
-            yield Record(folder.name, {"left_out": "pictureless"})
+            yield Record(folder.name, {}, left_out="pictureless")
             continue
         own = {"id": folder.name, "images": list(map(pictures.picture, names))}
         rows[folder.name] = {name: document.get(name) for name in (*_ASKED, *_LABELLED)} | own
@@ -96,7 +96,7 @@ def _keep(folder: Path, name: Any, kept: Path) -> str:
 def _labels(sheet: Path) -> dict[str, Record]:
     labels: dict[str, Record] = {}
     try:
-        for where, row in read_records(sheet, key="answer")[1] if sheet.is_file() else ():
+        for where, row, _ in read_records(sheet, key="answer")[1] if sheet.is_file() else ():
             cells = Cells(row)
             if not (given := {name: text for name in _LABELLED if (text := cells.text(name))}):
                 continue

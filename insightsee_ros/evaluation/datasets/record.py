@@ -14,6 +14,8 @@ class Record(NamedTuple):
     where: str
     """For messages: "row 7"."""
     cells: dict[str, Any]
+    left_out: str = ""
+    """What it is, if it cannot be asked: "video"."""
 
 
 def column_name(name: object) -> str:

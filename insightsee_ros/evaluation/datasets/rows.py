@@ -43,7 +43,8 @@ class RowReader:
         pictures = [picture for picture in cells.values("image") + cells.values("images") if picture]
         if pictures:
             stored = tuple(p if hasattr(p, "load") else self._pictures.picture(str(p)) for p in pictures)
-            items = [replace(item, pictures=stored, bag=cells.text("bag"), time=cells.number("time"))]
+            bag = cells.text("bag")
+            items = [replace(item, pictures=stored, bag=bag, time=cells.number("time") if bag else None)]
         else:
             items = self._from_a_bag(item, cells)
         if len(item.rois) not in (0, len(items[0].pictures)):

@@ -48,6 +48,6 @@ def records(document: dict[str, Any]) -> Iterator[Record]:
 def record(where: str, row: dict[str, Any], names: Mapping[str, str]) -> Record:
     form = str(row.get("data_type", "image")).lower()
     if form not in ("image", "single image", "multiple images"):
-        return Record(where, {"left_out": form})
+        return Record(where, {}, left_out=form or "untyped")
     number = str(row.get("question_type_id"))
     return Record(where, row | {"dimension": names.get(number, f"type {number}")})

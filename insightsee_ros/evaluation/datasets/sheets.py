@@ -61,11 +61,20 @@ def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
     if len(tables) > 1:
         raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
     for record in _records((row for table in tables or sheets[:1] for row in table), key):
-        for name in ("time", "start", "end", "every"):
-            if re.fullmatch(r"(?!0+:00:)\d+:\d\d:00", cell := record.cells.get(name, "")):
-                cause = "A spreadsheet takes 1:23 for hours and minutes"
-                raise InputError(f"{record.where}: {name} is {cell}. {cause}: write the time in seconds.")
+        _check_times(record)
         yield record
+
+
+def _check_times(record: Record) -> None:
+    """Only a bag's times are read. Beside a picture, they may be the time of day."""
+    if record.cells.get("image") or record.cells.get("images"):
+        names = ["time"] if record.cells.get("bag") else []
+    else:
+        names = ["time", "start", "end", "every"]
+    for name in names:
+        if re.fullmatch(r"(?!0+:00:)\d+:\d\d:00", cell := record.cells.get(name, "")):
+            cause = "A spreadsheet takes 1:23 for hours and minutes"
+            raise InputError(f"{record.where}: {name} is {cell}. {cause}: write the time in seconds.")
 
 
 def _sheets(path: Path) -> list[list[list[str]]]:
