@@ -100,6 +100,7 @@ def test_the_optional_fields(items, tmp_path):
         ({"choices": {"a": "x", "A": "y", "B": "z"}}, "line 2: choices must be plain"),
         ({"A": "x", "B": "y", "D": "z"}, "line 2: it has a choice D but no column C"),
         ({"answer": [{"answer": "yes"}]}, "line 2: answer must be a text"),
+        ({"question": "What is it?", "answer": "#N/A"}, "line 2: answer is #N/A, which a failed formula leaves"),
         ({"answer": "yse"}, "line 2: answer is 'yse', but the question asks for yes or no"),
         ({"question": "How many cups?", "answer": ".5"}, "asks for a whole number"),
         ({"question": ""}, "line 2: The question is empty"),
@@ -180,7 +181,7 @@ def test_a_dimension_is_one_however_it_is_typed(items, tmp_path):
 
 def test_a_mistyped_column_suggests_the_right_one_once(items, tmp_path, caplog):
     items(write_rows(tmp_path, [{"answer": "yes", "notes": ""}, {"anwser": "no"}, {"anwser": "no"}]))
-    [warning] = caplog.messages
+    [warning] = [message for message in caplog.messages if "Did you mean" in message]
     assert warning.endswith("data.jsonl: line 2: 'anwser' is not read. Did you mean 'answer'?")
 
 
@@ -333,3 +334,36 @@ def test_a_cell_that_says_none_is_text(items, tmp_path, name):
     choices = ("None", "NaN", "N/A", "null")
     rows = [["index", "image", "question", *"ABCD", "answer"], ["1", "a.png", "Which?", *choices, "A"]]
     assert [(item.choices, item.reference) for item in items(save_table(tmp_path / name, rows))] == [(choices, "None")]
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(items, tmp_path):
+    rows = [
+        ["Question"], [],
+        ["id", "image", "question", None, "answer", "group"], [],
+        [1, "a.png", "Is it red?", None, "yes", "dock"], [2, "a.png"], [],
+        [3, "a.png", "Is it blue?"],
+    ]  # fmt: skip
+    merged = ["A1:F2", "A3:A4", "C3:D4", "C5:D7", "E5:E7", "F5:F99", "A6:A7", "B6:B7", "H5:H6", "A200:A201"]
+    found = items(save_table(tmp_path / "labels.xlsx", rows, merged))
+    assert [(i.id, i.question, i.reference, i.group) for i in found] == [
+        ("1", "Is it red?", "yes", "dock"),
+        ("2", "Is it red?", "yes", "dock"),
+        ("3", "Is it blue?", None, "dock"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "warning"),
+    [
+        (None, "no answer in 2 of 3 rows, which no score or gate will count. The first is row 3."),
+        ("#N/A", "no answer in 2 of 3 rows"),
+        ("=C2", "no answer in 2 of 3 rows"),
+        (datetime.time(14, 30), "row 3: answer is read as 14:30:00. If it was typed otherwise"),
+        (datetime.date(2026, 1, 2), "row 3: answer is read as 2026-01-02. If it was typed otherwise"),
+    ],
+)
+def test_a_label_that_a_spreadsheet_lost_or_converted_gets_one_warning(items, tmp_path, caplog, answer, warning):
+    rows = [["image", "question", "answer"], *(["a.png", "What is shown?", own] for own in ("red", answer, answer))]
+    items(save_table(tmp_path / "labels.xlsx", rows))
+    [message] = caplog.messages
+    assert f"labels.xlsx: {warning}" in message

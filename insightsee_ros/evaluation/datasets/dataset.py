@@ -68,7 +68,7 @@ def open_dataset(
             digest = _checked_digest(tasks, places)
         except (InputError, OSError) as error:
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
-        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe])
+        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe], places)
         yield Dataset(path.name, form, _in_reading_order(tasks), dict(left_out), digest)
 
 
@@ -84,9 +84,12 @@ def _warning_of_slips(path: Path, records: Iterator[Record]) -> Iterator[Record]
         yield record
 
 
-def _warn_of_labels(path: Path, items: list[Item]) -> None:
+def _warn_of_labels(path: Path, items: list[Item], places: dict[str, str]) -> None:
     if all(item.reference is None for item in items):
         logger.warning("%s: no row has a label in a field named answer, so nothing will be scored.", path)
+    elif bare := list(dict.fromkeys(places[item.id] for item in items if item.reference is None)):
+        share = f"{len(bare)} of {len({places[item.id] for item in items})} rows"
+        logger.warning("%s: no answer in %s, which no score or gate will count. The first is %s.", path, share, bare[0])
     closed = {item.question for item in items if item.kind in (Kind.YES_NO, Kind.COUNT)}
     if odd := [item for item in items if item.kind is Kind.TEXT and item.question in closed]:
         example = f"{odd[0].id}: {odd[0].reference!r}"

@@ -8,6 +8,7 @@ from insightsee_ros.core.kind import Kind, infer_kind
 from insightsee_ros.core.task import LETTERS, normalise
 from insightsee_ros.evaluation.errors import InputError
 
+_FAILED_FORMULAS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _YES_NO = {"yes": "yes", "y": "yes", "true": "yes", "no": "no", "n": "no", "false": "no"}
 
 
@@ -25,6 +26,8 @@ def closed_answer(label: str, kind: Kind) -> str | None:
 def kind_and_reference(
     question: str, label: str, *, kind: str, choices: list[str], probe: bool
 ) -> tuple[Kind, str | None]:
+    if label in _FAILED_FORMULAS and label not in choices:
+        raise InputError(f"answer is {label}, which a failed formula leaves. Type the label, or empty the cell.")
     if any(choices):
         return Kind.CHOICE, _choice(label, choices) if label else None
     inferred = kind.lower() in ("", "auto")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import re
 import subprocess
 import sys
@@ -18,12 +19,15 @@ from insightsee_ros.evaluation.datasets.record import Record, column_name, resem
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.text_file import MAX_MEGABYTES
 
+logger = logging.getLogger(__name__)
+
 LABELS = "labels.csv"
 """The sheet that `insightsee sample` writes."""
 
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 30
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_TIME_OR_DATE = re.compile(r"\d+:\d\d:00|\d{4}-\d\d-\d\d.*")  # what a spreadsheet makes of 14:30 and of 1/2
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a picture
 
@@ -56,13 +60,19 @@ def csv_records(text: str, *, key: str) -> Iterator[Record]:
 
 
 def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
-    sheets = _sheets(path)
+    sheets = _sheets(path, key)
     tables = [sheet for sheet in sheets if any(_is_header(row, key) for row in sheet[:_TITLE_ROWS])]
     if len(tables) > 1:
         raise InputError(f"{len(tables)} of its sheets have a column {key!r}. Keep one in the file.")
+    converted = []
     for record in _records((row for table in tables or sheets[:1] for row in table), key):
         _check_times(record)
+        if _TIME_OR_DATE.fullmatch(answer := record.cells.get("answer", "")):
+            converted.append(f"{record.where}: answer is read as {answer}")
         yield record
+    if converted:
+        cure = "If it was typed otherwise, format the column as text and type such answers again."
+        logger.warning("%s: %s. %s", path, converted[0], cure)
 
 
 def _check_times(record: Record) -> None:
@@ -77,7 +87,7 @@ def _check_times(record: Record) -> None:
             raise InputError(f"{record.where}: {name} is {cell}. {cause}: write the time in seconds.")
 
 
-def _sheets(path: Path) -> list[list[list[str]]]:
+def _sheets(path: Path, key: str) -> list[list[list[str]]]:
     if not find_spec("python_calamine"):
         raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.")
     try:
@@ -95,7 +105,17 @@ def _sheets(path: Path) -> list[list[list[str]]]:
     if done.returncode:
         cause = complaint.rpartition("\n")[2].split(": ", 1)[-1]
         raise InputError(f"it is not a spreadsheet ({cause}). Save it as .xlsx or CSV.")
-    return list(json.loads(done.stdout))
+    return [_unmerged(rows, merged, key) for rows, merged in json.loads(done.stdout)]
+
+
+def _unmerged(rows: list[list[str]], merged: list[list[list[int]]], key: str) -> list[list[str]]:
+    """Below the header, a merged cell counts for each row that it spans. An empty row only makes the cell taller."""
+    header = next((index for index, row in enumerate(rows) if _is_header(row, key)), len(rows))
+    for (top, left), (bottom, _) in merged:
+        if header < top < len(rows) and left < len(rows[top]):
+            for row in filter(None, rows[top + 1 : bottom + 1]):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _unpacked_size(path: Path) -> int:

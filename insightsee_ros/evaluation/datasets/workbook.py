@@ -1,4 +1,4 @@
-"""A program that prints a spreadsheet's cells as JSON: sheets of rows of texts.
+"""A program that prints a spreadsheet's cells as JSON: for each sheet, its rows of texts and its merged ranges.
 
 calamine allocates the whole rectangle up to a sheet's furthest cell, and aborts the process if it cannot.
 So it runs in a process of its own, under a cap.
@@ -19,8 +19,11 @@ def main(path: Path) -> None:
 
     _cap_memory()
     book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-    sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
-    print(json.dumps([[_texts(row) for row in sheet] for sheet in sheets]))
+    sheets = [
+        ([_texts(row) for row in sheet.to_python(skip_empty_area=False)], sheet.merged_cell_ranges or [])
+        for sheet in map(book.get_sheet_by_name, book.sheet_names)
+    ]
+    print(json.dumps(sheets))
 
 
 def _cap_memory() -> None:
