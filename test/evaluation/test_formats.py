@@ -259,6 +259,21 @@ def test_vlmevalkit_tsv(items, tmp_path):
     assert not shows_red(first)
 
 
+def test_a_table_with_an_index_is_not_taken_for_vlmevalkit(tmp_path):
+    name = save(tmp_path / "images" / f"{'monday' * 12}.png", RED).relative_to(tmp_path)
+    rows = [["index", "id", "image", "question"], [1, "dock", name, "Is the café red?"]]
+    with open_dataset(save_table(tmp_path / "own.tsv", rows)) as dataset:
+        [item] = dataset.items()
+        assert (dataset.format, item.id, item.question, shows_red(item)) == ("CSV", "dock", "Is the café red?", True)
+
+
+@pytest.mark.parametrize(("column", "expected"), [("id", "dock"), ("notes", "7")])
+def test_vlmevalkit_tsv_with_pictures_beside_it(items, tmp_path, column, expected):
+    rows = [["index", column, "image_path", "question", "hint"], [7, "dock", "a.png", "Is it red?", "It rains."]]
+    [item] = items(save_table(tmp_path / "bench.tsv", rows))
+    assert (item.id, item.context, shows_red(item)) == (expected, "It rains.", True)
+
+
 def test_mm_vet_and_pope(items, tmp_path):
     save(tmp_path / "images" / "v1_0.png", RED)
     entry = {"imagename": "v1_0.png", "question": "What is x?", "answer": "1<OR>one", "capability": ["rec", "spat"]}

@@ -32,7 +32,7 @@ def read_records(path: Path, *, key: str = "question") -> tuple[str, Iterator[Re
         return parquet.name(path), parquet.records([path])
     if head.startswith(_SPREADSHEETS):
         return "spreadsheet", spreadsheet_records(path, key=key)
-    if vlmevalkit.recognises(head):
+    if vlmevalkit.recognises(path, head):
         return "VLMEvalKit", vlmevalkit.records(path)
     text, suffix = text_of(path), path.suffix.lower()
     if suffix in (".json", ".jsonl") or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "["))):

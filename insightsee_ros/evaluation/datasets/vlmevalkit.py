@@ -16,11 +16,19 @@ from insightsee_ros.evaluation.item import digest_of
 from insightsee_ros.evaluation.progress import tracked
 
 _LONGEST_INDEX = 64  # a shorter `image` is the index of the row that holds the picture
+# How JPEG, PNG, BMP, GIF, WebP and TIFF begin in base64.
+_PICTURE = re.compile(rb"""(?:^|[\t'"])(?:/9j/|iVBOR|Qk|R0lGOD|UklGR|SUkq|TU0A)[A-Za-z0-9+/]{56}""")
 
 
-def recognises(head: bytes) -> bool:
+def recognises(path: Path, head: bytes) -> bool:
+    """Anyone's table may have a column `index`. This one also holds pictures, or names them in `image_path` alone."""
     names = set(head.removeprefix(b"\xef\xbb\xbf").split(b"\n")[0].replace(b'"', b"").strip().lower().split(b"\t"))
-    return {b"index", b"question"} <= names and bool(names & {b"image", b"image_path"})
+    if not {b"index", b"question"} <= names:
+        return False
+    if b"image" not in names:
+        return b"image_path" in names and b"images" not in names
+    with path.open("rb") as file:
+        return any(map(_PICTURE.search, file))
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +66,10 @@ def records(path: Path) -> Iterator[Record]:
     holders = {cells["index"]: cells["image"] for cells in found if isinstance(cells.get("image"), list)}
     for cells in found:
         where, image = f"index {cells['index']}", cells.get("image")
-        if isinstance(image, str):  # another row's index or, in a user's own table, a file
+        if isinstance(image, str):  # another row's index, or a file
             image = holders.get(image, image)
-        own = {"id": cells["index"], "context": cells.get("hint") or cells.get("context")}
+        name = cells["index"] if holders else cells.get("id") or cells["index"]
+        own = {"id": name, "context": cells.get("hint") or cells.get("context")}
         yield Record(where, cells | own | {"image": image or _listed(cells.get("image_path", ""))})
 
 
