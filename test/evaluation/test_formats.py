@@ -179,6 +179,11 @@ def test_a_dimension_is_one_however_it_is_typed(items, tmp_path):
     assert [item.dimension for item in items(path, dimensions=["doors"])] == ["Doors"] * 4
 
 
+def test_a_group_is_one_however_it_is_typed(items, tmp_path):
+    path = write_rows(tmp_path, [{"group": name} for name in ("Bay", "bay", "Bay", "dock", "")])
+    assert [item.group for item in items(path)] == ["Bay", "Bay", "Bay", "dock", ""]
+
+
 def test_a_mistyped_column_suggests_the_right_one_once(items, tmp_path, caplog):
     items(write_rows(tmp_path, [{"answer": "yes", "notes": ""}, {"anwser": "no"}, {"anwser": "no"}]))
     [warning] = [message for message in caplog.messages if "Did you mean" in message]

@@ -61,7 +61,8 @@ def open_dataset(
                 form, records = read_records(path)
             records = _warning_of_slips(path, records) if form in _TYPED_BY_PEOPLE else records
             items, places, left_out = _items(records, RowReader(path.parent, stack, images=images, bag=bag))
-            tasks = _of_dimensions(_tasks(_with_one_spelling(items)), dimensions)
+            items = _with_one_spelling(_with_one_spelling(items, "dimension"), "group")
+            tasks = _of_dimensions(_tasks(items), dimensions)
             tasks = sample(tasks, size, seed=seed) if size else tasks
             if probes:
                 tasks = [task + [probe for item in task for probe in probes_of(item, seed=seed)] for task in tasks]
@@ -133,13 +134,14 @@ def _items(records: Iterator[Record], reader: RowReader) -> tuple[list[Item], di
     return items, places, left_out
 
 
-def _with_one_spelling(items: list[Item]) -> list[Item]:
-    """Doors and doors are one dimension, spelt as most rows have it."""
-    counts = Counter(item.dimension for item in items)
+def _with_one_spelling(items: list[Item], field: str) -> list[Item]:
+    """Doors and doors are one dimension or group, spelt as most rows have it."""
+    names = [getattr(item, field) for item in items]
+    counts = Counter(names)
     ranked = sorted(counts, key=lambda name: (counts[name], name == folded(name), name))
     usual = {folded(name): name for name in ranked}
-    others = {name: spelling for name in counts if (spelling := usual[folded(name)]) != name}
-    return [replace(item, dimension=others[item.dimension]) if item.dimension in others else item for item in items]
+    others = {name: {field: spelling} for name in counts if (spelling := usual[folded(name)]) != name}
+    return [replace(item, **others[name]) if name in others else item for item, name in zip(items, names, strict=True)]
 
 
 def _tasks(items: list[Item]) -> list[list[Item]]:
