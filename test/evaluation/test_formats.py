@@ -70,6 +70,10 @@ def test_a_sheet_reads_the_same_however_it_was_saved(items, tmp_path, text, enco
         ({"probe": 0, "answer": 1}, "yes_no", "yes"),
         ({"answer": float("nan")}, "yes_no", None),
         ({"choices": {"B": "cart", "A": "box"}, "answer": "A"}, "choice", "box"),
+        ({"choices": {"a": "box", "B": "cart"}, "answer": "A"}, "choice", "box"),
+        ({"choices": {"A": "box", "C": "cart", "D": "bin"}, "answer": "C"}, "choice", "cart"),
+        ({"choices": '{"A": "box", "B": "cart|bin"}', "answer": "B"}, "choice", "cart|bin"),
+        ({"A": "box", "B": "", "C": "cart", "answer": "C"}, "choice", "cart"),
         ({"probe": "hallucination", "answer": "no"}, "text", "no"),
     ],
 )
@@ -89,6 +93,14 @@ def test_the_optional_fields(items, tmp_path):
     [
         ({"choices": ["B", "A"], "answer": "A"}, "line 2: answer 'A' fits two choices"),
         ({"choices": ["x", "y"], "answer": "E"}, "line 2: answer 'E' is neither"),
+        ({"choices": [{"label": "A", "text": "x"}, {"label": "B", "text": "y"}]}, "line 2: choices must be plain"),
+        ({"choices": {"text": ["x", "y"], "label": ["A", "B"]}}, "line 2: choices must be plain"),
+        ({"choices": [["A", "x"], ["B", "y"]]}, "line 2: choices must be plain"),
+        ({"choices": {"1": "x", "2": "y"}}, "line 2: choices must be plain"),
+        ({"choices": {"a": "x", "A": "y", "B": "z"}}, "line 2: choices must be plain"),
+        ({"A": "x", "B": "y", "D": "z"}, "line 2: it has a choice D but no column C"),
+        ({"answer": [{"answer": "yes"}]}, "line 2: answer must be a text"),
+        ({"question": "What is it?", "answer": "#N/A"}, "line 2: answer is #N/A, which a failed formula leaves"),
         ({"answer": "yse"}, "line 2: answer is 'yse', but the question asks for yes or no"),
         ({"question": "How many cups?", "answer": ".5"}, "asks for a whole number"),
         ({"question": ""}, "line 2: The question is empty"),
@@ -103,8 +115,8 @@ def test_the_optional_fields(items, tmp_path):
         ({"rois": [[1, 2, "x"]]}, "rois must be"),
         ({"rois": [[1, 2, 3, 4.5]]}, "rois must be"),
         ({"difficulty": 4}, "line 2: difficulty is 4"),
-        ({"time": "1:75"}, "line 2: time is '1:75'"),
-        ({"time": "1,234.5"}, "line 2: time is '1,234.5'"),
+        ({"bag": "b", "time": "1:75"}, "line 2: time is '1:75'"),
+        ({"bag": "b", "time": "1,234.5"}, "line 2: time is '1,234.5'"),
     ],
 )
 def test_a_bad_row_is_named_with_its_file_place_and_cause(items, tmp_path, row, cause):
@@ -167,10 +179,41 @@ def test_a_dimension_is_one_however_it_is_typed(items, tmp_path):
     assert [item.dimension for item in items(path, dimensions=["doors"])] == ["Doors"] * 4
 
 
+def test_a_group_is_one_however_it_is_typed(items, tmp_path):
+    path = write_rows(tmp_path, [{"group": name} for name in ("Bay", "bay", "Bay", "dock", "")])
+    assert [item.group for item in items(path)] == ["Bay", "Bay", "Bay", "dock", ""]
+
+
 def test_a_mistyped_column_suggests_the_right_one_once(items, tmp_path, caplog):
     items(write_rows(tmp_path, [{"answer": "yes", "notes": ""}, {"anwser": "no"}, {"anwser": "no"}]))
-    [warning] = caplog.messages
+    [warning] = [message for message in caplog.messages if "Did you mean" in message]
     assert warning.endswith("data.jsonl: line 2: 'anwser' is not read. Did you mean 'answer'?")
+
+
+def save_table(path, rows, merged=()):
+    save(path.parent / "a.png", RED)
+    if path.suffix != ".xlsx":
+        separator = "," if path.suffix == ".csv" else "\t"
+        return save(path, "\n".join(separator.join(map(str, row)) for row in rows).encode("cp1252"))
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.xlsx"])
+@pytest.mark.parametrize(
+    "extra",
+    [{"x": 120, "y": 45}, {"Left out": "no"}, {"time": "2026-03-01 14:02"}, {"time": datetime.time(14, 2)}],
+    ids=str,
+)
+def test_other_columns_change_nothing(items, tmp_path, caplog, name, extra):
+    row = {"image": "a.png", "question": "Which?", "A": "red", "B": "blue", "answer": "A"} | extra
+    [item] = items(save_table(tmp_path / name, [list(row), list(row.values())]))
+    assert (item.choices, item.reference, item.time, caplog.messages) == (("red", "blue"), "red", None, [])
 
 
 def seed_row(number, **changes):
@@ -219,6 +262,21 @@ def test_vlmevalkit_tsv(items, tmp_path):
     assert (first.id, first.choices, first.reference, first.context) == ("7", ("None", "NaN"), "None", "Two\nlines")
     assert first.pictures == second.pictures
     assert not shows_red(first)
+
+
+def test_a_table_with_an_index_is_not_taken_for_vlmevalkit(tmp_path):
+    name = save(tmp_path / "images" / f"{'monday' * 12}.png", RED).relative_to(tmp_path)
+    rows = [["index", "id", "image", "question"], [1, "dock", name, "Is the café red?"]]
+    with open_dataset(save_table(tmp_path / "own.tsv", rows)) as dataset:
+        [item] = dataset.items()
+        assert (dataset.format, item.id, item.question, shows_red(item)) == ("CSV", "dock", "Is the café red?", True)
+
+
+@pytest.mark.parametrize(("column", "expected"), [("id", "dock"), ("notes", "7")])
+def test_vlmevalkit_tsv_with_pictures_beside_it(items, tmp_path, column, expected):
+    rows = [["index", column, "image_path", "question", "hint"], [7, "dock", "a.png", "Is it red?", "It rains."]]
+    [item] = items(save_table(tmp_path / "bench.tsv", rows))
+    assert (item.id, item.context, shows_red(item)) == (expected, "It rains.", True)
 
 
 def test_mm_vet_and_pope(items, tmp_path):
@@ -272,7 +330,8 @@ def test_probes_are_seeded_and_keep_the_answer(items, tmp_path):
 def test_a_spreadsheet_is_read_and_its_clock_times_are_not_guessed(items, tmp_path):
     save(tmp_path / "a.png", RED)
     book = openpyxl.Workbook()
-    for cells in (["March"], [], ["ID", "Image", "Question", "Answer", "Time"], [7, "a.png", "Is it red?", True, 1.5]):
+    header = ["ID", "Image", "Question", "Answer", "Time", "Bag"]
+    for cells in (["March"], [], header, [7, "a.png", "Is it red?", True, 1.5, "monday"]):
         book.active.append(cells)
     book.save(tmp_path / "labels.xlsx")
     assert [(i.id, i.reference, i.time) for i in items(tmp_path / "labels.xlsx")] == [("7", "yes", 1.5)]
@@ -292,13 +351,39 @@ def test_a_lone_symbol_is_read_as_it_was_saved(items, tmp_path, word, encoding):
 
 @pytest.mark.parametrize("name", ["labels.csv", "labels.tsv", "labels.xlsx"])
 def test_a_cell_that_says_none_is_text(items, tmp_path, name):
-    save(tmp_path / "a.png", RED)
-    choices, book = ("None", "NaN", "N/A", "null"), openpyxl.Workbook()
+    choices = ("None", "NaN", "N/A", "null")
     rows = [["index", "image", "question", *"ABCD", "answer"], ["1", "a.png", "Which?", *choices, "A"]]
-    if name.endswith("xlsx"):
-        for row in rows:
-            book.active.append(row)
-        book.save(tmp_path / name)
-    else:
-        (tmp_path / name).write_text("\n".join(map(("," if name.endswith("csv") else "\t").join, rows)))
-    assert [(item.choices, item.reference) for item in items(tmp_path / name)] == [(choices, "None")]
+    assert [(item.choices, item.reference) for item in items(save_table(tmp_path / name, rows))] == [(choices, "None")]
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(items, tmp_path):
+    rows = [
+        ["Question"], [],
+        ["id", "image", "question", None, "answer", "group"], [],
+        [1, "a.png", "Is it red?", None, "yes", "dock"], [2, "a.png"], [],
+        [3, "a.png", "Is it blue?"],
+    ]  # fmt: skip
+    merged = ["A1:F2", "A3:A4", "C3:D4", "C5:D7", "E5:E7", "F5:F99", "A6:A7", "B6:B7", "H5:H6", "A200:A201"]
+    found = items(save_table(tmp_path / "labels.xlsx", rows, merged))
+    assert [(i.id, i.question, i.reference, i.group) for i in found] == [
+        ("1", "Is it red?", "yes", "dock"),
+        ("2", "Is it red?", "yes", "dock"),
+        ("3", "Is it blue?", None, "dock"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "warning"),
+    [
+        (None, "no answer in 2 of 3 rows, which no score or gate will count. The first is row 3."),
+        ("#N/A", "no answer in 2 of 3 rows"),
+        ("=C2", "no answer in 2 of 3 rows"),
+        (datetime.time(14, 30), "row 3: answer is read as 14:30:00. If it was typed otherwise"),
+        (datetime.date(2026, 1, 2), "row 3: answer is read as 2026-01-02. If it was typed otherwise"),
+    ],
+)
+def test_a_label_that_a_spreadsheet_lost_or_converted_gets_one_warning(items, tmp_path, caplog, answer, warning):
+    rows = [["image", "question", "answer"], *(["a.png", "What is shown?", own] for own in ("red", answer, answer))]
+    items(save_table(tmp_path / "labels.xlsx", rows))
+    [message] = caplog.messages
+    assert f"labels.xlsx: {warning}" in message

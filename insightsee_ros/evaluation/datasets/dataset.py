@@ -61,31 +61,36 @@ def open_dataset(
                 form, records = read_records(path)
             records = _warning_of_slips(path, records) if form in _TYPED_BY_PEOPLE else records
             items, places, left_out = _items(records, RowReader(path.parent, stack, images=images, bag=bag))
-            tasks = _of_dimensions(_tasks(_with_one_spelling(items)), dimensions)
+            items = _with_one_spelling(_with_one_spelling(items, "dimension"), "group")
+            tasks = _of_dimensions(_tasks(items), dimensions)
             tasks = sample(tasks, size, seed=seed) if size else tasks
             if probes:
                 tasks = [task + [probe for item in task for probe in probes_of(item, seed=seed)] for task in tasks]
             digest = _checked_digest(tasks, places)
         except (InputError, OSError) as error:
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
-        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe])
+        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe], places)
         yield Dataset(path.name, form, _in_reading_order(tasks), dict(left_out), digest)
 
 
 def _warning_of_slips(path: Path, records: Iterator[Record]) -> Iterator[Record]:
     """Other columns are allowed, so one that only resembles ours is no error."""
     seen = set(COLUMNS)
-    for where, cells in records:
+    for record in records:
+        where, cells, _ = record
         for name in sorted(cells.keys() - seen):
             if meant := resembling(name, COLUMNS - cells.keys()):
                 logger.warning("%s: %s: %r is not read. Did you mean %r?", path, where, name, meant)
         seen.update(cells)
-        yield Record(where, cells)
+        yield record
 
 
-def _warn_of_labels(path: Path, items: list[Item]) -> None:
+def _warn_of_labels(path: Path, items: list[Item], places: dict[str, str]) -> None:
     if all(item.reference is None for item in items):
         logger.warning("%s: no row has a label in a field named answer, so nothing will be scored.", path)
+    elif bare := list(dict.fromkeys(places[item.id] for item in items if item.reference is None)):
+        share = f"{len(bare)} of {len({places[item.id] for item in items})} rows"
+        logger.warning("%s: no answer in %s, which no score or gate will count. The first is %s.", path, share, bare[0])
     closed = {item.question for item in items if item.kind in (Kind.YES_NO, Kind.COUNT)}
     if odd := [item for item in items if item.kind is Kind.TEXT and item.question in closed]:
         example = f"{odd[0].id}: {odd[0].reference!r}"
@@ -112,9 +117,9 @@ class _Problems(list[str]):
 def _items(records: Iterator[Record], reader: RowReader) -> tuple[list[Item], dict[str, str], Counter[str]]:
     """The items, where each id stands, and what is left out."""
     items, places, left_out, problems = list[Item](), dict[str, str](), Counter[str](), _Problems()
-    for number, (where, cells) in enumerate(records, 1):
-        if form := cells.get("left_out"):
-            left_out[str(form)] += 1
+    for number, (where, cells, form) in enumerate(records, 1):
+        if form:
+            left_out[form] += 1
             continue
         with problems.at(where):
             for item in reader.items(cells, number=number):
@@ -129,13 +134,14 @@ def _items(records: Iterator[Record], reader: RowReader) -> tuple[list[Item], di
     return items, places, left_out
 
 
-def _with_one_spelling(items: list[Item]) -> list[Item]:
-    """Doors and doors are one dimension, spelt as most rows have it."""
-    counts = Counter(item.dimension for item in items)
+def _with_one_spelling(items: list[Item], field: str) -> list[Item]:
+    """Doors and doors are one dimension or group, spelt as most rows have it."""
+    names = [getattr(item, field) for item in items]
+    counts = Counter(names)
     ranked = sorted(counts, key=lambda name: (counts[name], name == folded(name), name))
     usual = {folded(name): name for name in ranked}
-    others = {name: spelling for name in counts if (spelling := usual[folded(name)]) != name}
-    return [replace(item, dimension=others[item.dimension]) if item.dimension in others else item for item in items]
+    others = {name: {field: spelling} for name in counts if (spelling := usual[folded(name)]) != name}
+    return [replace(item, **others[name]) if name in others else item for item, name in zip(items, names, strict=True)]
 
 
 def _tasks(items: list[Item]) -> list[list[Item]]:
