@@ -39,6 +39,8 @@ bench: setup
 	$(BIN)/python benchmarks/watch_calls.py
 	$(BIN)/python benchmarks/eval_throughput.py
 	$(BIN)/python benchmarks/eval_scale.py
+	$(BIN)/python benchmarks/eval_cluster.py
+	$(BIN)/python benchmarks/help_time.py
 
 setup: .venv/installed
 

@@ -2,12 +2,19 @@
   <arg name="image" default="/camera/image_raw" description="The camera's topic, without /compressed"/>
   <arg name="config" default="$(find-pkg-share insightsee_ros)/config/default.yaml" description="A parameter file"/>
   <arg name="namespace" default="/" description="The namespace of both nodes"/>
-  <arg name="use_sim_time" default="false" description="Follow /clock, for a simulator or a bag"/>
+  <arg name="use_sim_time" default="false" description="true: follow /clock. Otherwise as config says"/>
 
   <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen"
-        ros_args="--params-file $(var config)">
+        ros_args="--params-file $(var config)" unless="$(var use_sim_time)">
     <param name="autostart" value="false"/>
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <remap from="image" to="$(var image)"/>
+  </node>
+
+  <!-- A <param> cannot be conditional, and a false one would undo the config's use_sim_time. -->
+  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen"
+        ros_args="--params-file $(var config)" if="$(var use_sim_time)">
+    <param name="autostart" value="false"/>
+    <param name="use_sim_time" value="true"/>
     <remap from="image" to="$(var image)"/>
   </node>
 

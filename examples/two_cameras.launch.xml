@@ -3,11 +3,18 @@
   <arg name="wrist" default="/wrist/image_raw" description="The wrist camera's topic"/>
   <arg name="config" default="$(dirname)/two_cameras.yaml" description="A parameter file"/>
   <arg name="namespace" default="/" description="The node's namespace"/>
-  <arg name="use_sim_time" default="false" description="Follow /clock, for a simulator or a bag"/>
+  <arg name="use_sim_time" default="false" description="true: follow /clock. Otherwise as config says"/>
 
   <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen"
-        ros_args="--params-file $(var config)">
-    <param name="use_sim_time" value="$(var use_sim_time)"/>
+        ros_args="--params-file $(var config)" unless="$(var use_sim_time)">
+    <remap from="front/image" to="$(var front)"/>
+    <remap from="wrist/image" to="$(var wrist)"/>
+  </node>
+
+  <!-- A <param> cannot be conditional, and a false one would undo the config's use_sim_time. -->
+  <node pkg="insightsee_ros" exec="perception_node" name="insightsee" namespace="$(var namespace)" output="screen"
+        ros_args="--params-file $(var config)" if="$(var use_sim_time)">
+    <param name="use_sim_time" value="true"/>
     <remap from="front/image" to="$(var front)"/>
     <remap from="wrist/image" to="$(var wrist)"/>
   </node>

@@ -83,7 +83,7 @@ class LoadSettings(Section):
     timeout: float = Field(default=60.0, gt=0, le=86_400)
     """Seconds for a whole request: queue, frame, retries and model."""
     max_retries: int = Field(default=3, ge=0, le=10)
-    """Further tries of a model call after a passing fault: a lost connection, 408, 429 or 5xx."""
+    """Further tries of a model call after a passing fault: a lost connection, 408, 409, 429 or 5xx."""
     max_concurrent: int = Field(default=0, ge=0, le=256)
     """Requests at the models at once. 0: one with an embedded model, otherwise 8."""
     max_queue: int = Field(default=16, ge=0, le=1000)

@@ -62,8 +62,13 @@ def reads_writing(settings: Settings, strategy: str) -> bool:
     return strategy == "adaptive" and "ocr" in settings.adaptive_steps and ocr.is_installed()
 
 
-def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Templates) -> str:
-    """Changes with whatever shapes an answer. Addresses, keys, prices, seeds and thresholds do not."""
+def config_id(
+    models: Mapping[Role, Traits], settings: Settings, templates: Templates, *, with_ocr: bool | None = None
+) -> str:
+    """Changes with whatever shapes an answer. Addresses, keys, prices, seeds and thresholds do not.
+
+    `with_ocr` gives what it would be on a machine that has OCR, or has none.
+    """
     shaping = {
         "models": {
             role: [
@@ -77,6 +82,6 @@ def config_id(models: Mapping[Role, Traits], settings: Settings, templates: Temp
         },
         "settings": settings.model_dump(include=_SHAPING_ANY | set(STRATEGIES[settings.strategy].settings)),
         "prompts": templates.digests,
-        "ocr": reads_writing(settings, settings.strategy),
+        "ocr": reads_writing(settings, settings.strategy) if with_ocr is None else with_ocr,
     }
     return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]

@@ -11,9 +11,12 @@ from insightsee_ros.core.decision import Role, Turn, has_logprobs
 from insightsee_ros.core.paths import user_path
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import SettingsError
-from insightsee_ros.engine.seating import config_id, speakers
+from insightsee_ros.engine.seating import config_id, reads_writing, speakers
 from insightsee_ros.models.model import Traits
 from insightsee_ros.text_file import read_text
+
+_MADE_WITH_OCR = "was made with OCR, which is not installed here. Add it: `install_deps --ocr`, or the `ocr` extra."
+_MADE_WITHOUT_OCR = "was made without OCR, which is installed here. Evaluate and calibrate again, with OCR."
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,9 @@ class Calibrator:
     def trust(self, models: Mapping[Role, Traits], settings: Settings, templates: Templates) -> Trust:
         """Raises SettingsError when the calibration is not for these."""
         if (fit := self.fit(settings)) and fit.config_id != (identity := config_id(models, settings, templates)):
+            here = reads_writing(settings, settings.strategy)
+            if fit.config_id == config_id(models, settings, templates, with_ocr=not here):
+                raise SettingsError(f"The calibration {self._path} {_MADE_WITHOUT_OCR if here else _MADE_WITH_OCR}")
             model = speakers(models, settings)
             other = f"the model {fit.model}, not {model}" if fit.model != model else "other prompts or settings"
             raise SettingsError(

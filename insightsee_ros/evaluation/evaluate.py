@@ -28,8 +28,10 @@ def evaluate(
     plan: Plan, settings: Settings, *, ask: Ask | None = None, on_progress: Callable[[Progress], None] | None = None
 ) -> int:
     """Without `ask`, an Engine of these settings is the model under test. Raises SettingsError for bad input."""
-    if not plan.dataset or not (plan.out or plan.dry_run):
-        raise InputError("Give a dataset, and a folder for the run as out.")
+    if not plan.dataset:
+        raise InputError("No dataset is given. Name its file or folder.")
+    if not (plan.out or plan.dry_run):
+        raise InputError("The run needs a folder. Give --out RUN (for the node, out), or --dry-run to check only.")
     if ask and plan.ray:
         raise InputError("ray is set, but this evaluation asks one perception node. Use `insightsee eval --ray`.")
     plan = plan.model_copy(update={"strategies": plan.strategies or (settings.strategy,)})

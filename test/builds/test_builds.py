@@ -2,7 +2,10 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 import zipfile
+
+import pytest
 
 from support.processes import ROOT
 
@@ -39,6 +42,19 @@ def test_the_pure_python_wheel_answers_without_ros(tmp_path, server, picture_fil
     shown = run_python(ask, "ask", picture_file, "Is it open?", *flags, cwd=site)
     assert shown.startswith(str(site))
     assert "answer      yes" in shown
+
+
+@pytest.mark.parametrize(("made", "cure"), [(False, "there is no venv"), (True, "run scripts/install_deps again")])
+def test_a_program_without_its_libraries_names_the_cure(tmp_path, made, cure):
+    program, libraries = tmp_path / "lib" / "insightsee_ros" / "perception_node", tmp_path / "libraries"
+    program.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "scripts" / "run_in_venv", program)
+    venv.create(tmp_path / "bare")
+    if made:
+        venv.create(libraries)
+    command = [tmp_path / "bare" / "bin" / "python", program]
+    done = subprocess.run(command, env={"INSIGHTSEE_VENV": str(libraries)}, capture_output=True, text=True)
+    assert (done.returncode, cure in done.stderr) == (2, True)
 
 
 def test_the_documented_parameters_are_the_real_ones():

@@ -4,6 +4,7 @@ import pytest
 
 from insightsee_ros import SettingsError, Status
 from insightsee_ros.core.calibration import Calibration, Curve, Fit, Guarantee
+from insightsee_ros.evidence import ocr
 from support.server import HANG, RESET, Say, ScriptedServer, by_speaker
 
 HALVED = Curve(slope=0.5)  # 0.9 becomes 0.75, and 0.8 two thirds
@@ -60,6 +61,15 @@ def test_the_higher_of_the_two_thresholds_holds(ask, calibration, reply, least, 
 def test_a_calibration_for_something_else_stops_the_start(make_engine, calibration, other, cause):
     with pytest.raises(SettingsError, match=cause):
         make_engine(**calibration() | other)
+
+
+@pytest.mark.parametrize(("then", "cause"), [(True, "made with OCR, which is not"), (False, "made without OCR")])
+def test_a_calibration_from_a_machine_that_differs_in_ocr_says_so(make_engine, calibration, monkeypatch, then, cause):
+    monkeypatch.setattr(ocr, "is_installed", lambda: then)
+    settings = calibration(strategy="adaptive")
+    monkeypatch.setattr(ocr, "is_installed", lambda: not then)
+    with pytest.raises(SettingsError, match=cause):
+        make_engine(**settings)
 
 
 def test_it_is_refused_for_other_prompts_a_swapped_model_a_requests_options_and_a_change(

@@ -217,3 +217,13 @@ def test_paid_attempts_that_failed_count_towards_the_cost_cap(run, tmp_path, ser
     for _ in range(4):
         run(dataset, {"strategy": "debate", "input_price": 10_000, "output_price": 0}, max_cost=2)
     assert sum(call.speaker == "describer" for call in server.calls) == 2
+
+
+def test_a_run_in_which_every_row_failed_does_not_pass_for_free(run, dataset, server):
+    server.script = Http(500)
+    assert run(dataset).figures["cost"] is None
+
+
+def test_a_run_without_a_folder_names_the_flag(dataset):
+    done = insightsee("eval", dataset)
+    assert (done.returncode, "Give --out RUN" in done.stderr) == (2, True)

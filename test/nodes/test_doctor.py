@@ -126,6 +126,14 @@ def test_sim_time_must_match_the_clock_topic(robot, examine, sim_time, step, exp
     assert_faults(examine(sim_time=sim_time), expected)
 
 
+def test_a_watchs_region_must_lie_in_its_cameras_picture(robot, examine):
+    robot.stream(topic="image")
+    robot.stream(topic="wrist/image")
+    door = {"question": "Is it open?", "cameras": ["default", "wrist"], "rois": [0, 0, 64, 48, 60, 0, 5, 48]}
+    found = examine(camera_names=["wrist"], watch_names=["door"], watches={"door": door})
+    assert_faults(found, {"camera wrist, picture": ("failed", "watches.door.rois: The region 5x48 at (60, 0)")})
+
+
 def test_a_missing_default_camera_names_the_doctors_flag(examine):
     assert_faults(examine(wait=0.1), {"camera default, publisher": ("failed", "--image is that remapping")})
 

@@ -124,6 +124,8 @@ def test_a_parameter_file_for_another_node_name_is_not_passed_over(ros, tmp_path
         assert "another node's name than /robot1/insightsee" in node.log
 
 
-def test_the_launch_file_does_not_undo_a_configs_sim_time():
-    assert "use_sim_time" not in " ".join(launch_commands("insightsee")["perception_node"])
-    assert "use_sim_time:=true" in launch_commands("insightsee", use_sim_time="true")["perception_node"]
+@pytest.mark.parametrize("file", [("insightsee",), ("two_cameras", "examples"), ("nav2_lifecycle", "examples")])
+def test_a_launch_file_does_not_undo_a_configs_sim_time(file):
+    plain, simulated = (launch_commands(*file, use_sim_time=given)["perception_node"] for given in ("false", "true"))
+    assert "use_sim_time" not in " ".join(plain)
+    assert simulated == [*plain, "-p", "use_sim_time:=true"]

@@ -37,7 +37,7 @@ def folders_at(path: Path) -> list[Path]:
 
 def records(folders: list[Path], stack: ExitStack) -> Iterator[Record]:
     """The node deletes old records at any time, so their pictures are kept aside until `stack` closes."""
-    kept = Path(stack.enter_context(TemporaryDirectory(prefix="insightsee records-")))
+    kept = Path(stack.enter_context(TemporaryDirectory(prefix="insightsee-records-")))
     pictures, rows, requests = PictureFolder(kept), dict[str, dict[str, Any]](), dict[str, str]()
     for folder in tracked(folders, "Reading records"):
         try:

@@ -39,6 +39,7 @@ def as_text_cell(text: str) -> str:
 
 def csv_records(text: str, *, key: str) -> Iterator[Record]:
     """The header is the first row with the column `key`, and the separator is the one that shows it."""
+    text = text.replace("\0", "")  # Python 3.10's csv refuses it
 
     def rows(separator: str, *, strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)

@@ -76,7 +76,7 @@ def _figures(everything: list[Row], dimensions: list[str], *, averaged: list[str
         }
         | {
             "median_seconds": median(row.seconds for row in everything),
-            "cost": total_cost(row.cost for row in everything if not row.failed or row.cost),
+            "cost": total_cost([row.cost for row in everything if not row.failed or row.cost] or [None]),
             "judge_cost": total_cost(row.judge_cost for row in everything),
         },
     }

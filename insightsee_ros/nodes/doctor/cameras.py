@@ -43,7 +43,7 @@ def check_cameras(
         streams = {}
         for name, feed in settings.feeds().items():
             try:
-                streams[name] = Stream(Camera(node, name, feed), settings)
+                streams[name] = Stream(name, Camera(node, name, feed), settings)
             except SettingsError as error:
                 yield Finding("failed", f"camera {name}", str(error))
         watched = any(DEFAULT_CAMERA in (watch.cameras or [DEFAULT_CAMERA]) for watch in settings.watches.values())

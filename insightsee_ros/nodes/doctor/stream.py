@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from insightsee_ros.core.frame import SECOND
+from insightsee_ros.core.frame import SECOND, Roi
+from insightsee_ros.core.robot import DEFAULT_CAMERA
 from insightsee_ros.core.settings import Settings
 from insightsee_ros.core.status import Failure
+from insightsee_ros.evidence.encoding import cropped
 from insightsee_ros.nodes.doctor.finding import Grade
 
 if TYPE_CHECKING:
@@ -33,8 +35,8 @@ class _Arrival(NamedTuple):
 class Stream:
     """Call `poll` after each callback of the executor."""
 
-    def __init__(self, camera: Camera, settings: Settings) -> None:
-        self._camera, self._source, self._settings = camera, camera.source, settings
+    def __init__(self, name: str, camera: Camera, settings: Settings) -> None:
+        self._name, self._camera, self._source, self._settings = name, camera, camera.source, settings
         self._arrivals: list[_Arrival] = []
         self.topic = camera.source.topic
 
@@ -115,7 +117,17 @@ class Stream:
             frame = self._source.newest.decode(allow_blank=self._settings.allow_blank_frames)
         except Failure as failure:
             return "failed", str(failure)
+        for name, roi in self._watched_regions():
+            try:
+                cropped(frame, roi)
+            except Failure as failure:
+                return "failed", f"watches.{name}.rois: {failure}"
         return "ok", f"It decodes, to {frame.width}x{frame.height}. {frame.rendering}".strip()
+
+    def _watched_regions(self) -> Iterator[tuple[str, Roi]]:
+        for name, declared in self._settings.watches.items():
+            regions = zip(declared.cameras or [DEFAULT_CAMERA], declared.watch().question.rois, strict=False)
+            yield from ((name, roi) for camera, roi in regions if camera == self._name)
 
     def _stamps(self) -> Outcome:
         if not (stamped := [arrival for arrival in self._arrivals if arrival.stamp_ns]):
