@@ -35,7 +35,7 @@ def agreement(run: Run, scores: Path) -> dict[str, dict[str, Any]]:
 
 def _given(path: Path, run: Run) -> dict[Key, float]:
     strategies, given = sorted({row.strategy for row in run.rows.values()}), dict[Key, float]()
-    for where, row in read_records(path, key="score")[1]:
+    for where, row, _ in read_records(path, key="score")[1]:
         cells = Cells(row)
         try:
             score, repeat = cells.number("score"), int(cells.number("repeat") or 0)
