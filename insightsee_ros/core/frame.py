@@ -47,8 +47,12 @@ class Roi:
     height: int = 0
 
     def __post_init__(self) -> None:
-        for name, value in tuple(vars(self).items()):
-            object.__setattr__(self, name, round(float(value)))  # a detector gives floats, and numpy's own numbers
+        sides = {name: float(value) for name, value in vars(self).items()}  # a detector gives floats, and numpy's own
+        numbers = list(sides.values())
+        if not np.isfinite(numbers).all() or (max(numbers) <= 1 and not all(map(float.is_integer, numbers))):
+            raise ValueError(f"A Roi is in pixels, not {numbers}. Multiply shares of the picture by its size.")
+        for name, value in sides.items():
+            object.__setattr__(self, name, round(value))
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,12 @@ def test_a_detectors_box_is_a_roi(ask):
     assert json.loads(decision.to_json())["views"][0]["roi"] == {"x_offset": 1, "y_offset": 2, "width": 21, "height": 9}
 
 
+@pytest.mark.parametrize("box", [(0.1, 0.2, 0.3, 0.4), (0, 0.5, 1, 0.5), (0, 0, np.nan, 9), (0, 0, np.inf, 9)])
+def test_a_box_that_is_not_in_pixels_is_refused_rather_than_rounded_to_the_whole_picture(box):
+    with pytest.raises(ValueError, match="A Roi is in pixels"):
+        Roi(*box)
+
+
 def test_a_closed_engine_loads_nothing(make_engine):
     (engine := make_engine()).close()
     with pytest.raises(Failure, match="shutting down"):

@@ -113,7 +113,8 @@ def test_the_optional_fields(items, tmp_path):
         ({"parent": "q9"}, "its parent 'q9'"),
         ({"parent": "q1"}, "circle"),
         ({"rois": [[1, 2, "x"]]}, "rois must be"),
-        ({"rois": [[1, 2, 3, 4.5]]}, "rois must be"),
+        ({"rois": [[1, 2, 3]]}, "rois must be"),
+        ({"rois": [[0.1, 0.2, 0.3, 0.4]]}, "rois must be .* in pixels"),
         ({"difficulty": 4}, "line 2: difficulty is 4"),
         ({"bag": "b", "time": "1:75"}, "line 2: time is '1:75'"),
         ({"bag": "b", "time": "1,234.5"}, "line 2: time is '1,234.5'"),
@@ -143,7 +144,7 @@ def test_a_bad_file_is_named(items, tmp_path, content, cause):
 
 
 def test_whole_numbers_may_have_a_point_or_quotes(items, tmp_path):
-    [item] = items(write_rows(tmp_path, [{"rois": [[1.0, "2", 3, 4]], "difficulty": "2.0"}]))
+    [item] = items(write_rows(tmp_path, [{"rois": [[1.0, "2", 3, 4.2]], "difficulty": "2.0"}]))
     assert (item.rois, item.difficulty) == ((Roi(1, 2, 3, 4),), 2)
     assert type(item.rois[0].x_offset) is int
 

@@ -221,7 +221,7 @@ def test_paid_attempts_that_failed_count_towards_the_cost_cap(run, tmp_path, ser
 
 def test_a_run_in_which_every_row_failed_does_not_pass_for_free(run, dataset, server):
     server.script = Http(500)
-    assert run(dataset).figures["cost"] is None
+    assert run(dataset).figures["usage"]["cost"] is None
 
 
 def test_a_run_without_a_folder_names_the_flag(dataset):

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from dataclasses import fields
 from itertools import takewhile
 from typing import Any
 
@@ -88,13 +89,13 @@ class Cells:
         given = self.values("rois", "roi")
         try:
             listed = [given] if given and not isinstance(given[0], list | dict) else given
-            rois = [Roi(**roi) if isinstance(roi, dict) else Roi(*roi) for roi in listed]
-            sides = [[float(_text(side)) for side in vars(roi).values()] for roi in rois]
-            if all(side.is_integer() and 0 <= side < 2**32 for own in sides for side in own):
-                return tuple(Roi(*map(int, own)) for own in sides)
-        except (TypeError, ValueError):
+            rois = tuple(Roi(**roi) if isinstance(roi, dict) else Roi(*roi) for roi in listed)
+            whole = all(len(roi) == len(fields(Roi)) for roi in listed if isinstance(roi, list))
+            if whole and all(0 <= side < 2**32 for roi in rois for side in vars(roi).values()):
+                return rois
+        except (TypeError, ValueError, OverflowError):
             pass
-        raise InputError("rois must be a list of [x_offset, y_offset, width, height], in whole pixels.")
+        raise InputError("rois must be a list of [x_offset, y_offset, width, height], in pixels.")
 
 
 def _nested(values: list[Any]) -> bool:
