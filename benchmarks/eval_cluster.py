@@ -1,8 +1,7 @@
-"""An evaluation on two Ray workers against one. Each is a Ray node on a core of its own, with its embedded model."""
+"""An evaluation on two Ray workers against one. Each has one CPU, and an embedded model with one thread."""
 
 import argparse
 import json
-import os
 import tempfile
 import time
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from common import PHOTOGRAPHS, photograph, report
+from huggingface_hub.constants import HF_HOME
 from PIL import Image
 
 from insightsee_ros.evaluation.store import Run
@@ -46,11 +46,11 @@ def main():
     parser.add_argument("--model", default="smolvlm-500m")
     model, results = parser.parse_args().model, []
     assert insightsee("pull", model).returncode == 0
-    with tempfile.TemporaryDirectory() as folder, LocalCluster(cpus=0) as cluster:
+    with tempfile.TemporaryDirectory() as folder:
         dataset = write_dataset(Path(folder))
-        for core in sorted(os.sched_getaffinity(0))[:2]:
-            cluster.add_node(cpus=1, prefix=["taskset", "--cpu-list", str(core)])
-            results.append(timed(dataset, cluster, model))
+        for cpus in (1, 2):
+            with LocalCluster(cpus=cpus, env={"HF_HOME": HF_HOME}) as cluster:  # it has a home of its own
+                results.append(timed(dataset, cluster, model))
 
     (one, alone), (two, spread) = results
     report("Two workers against one", f"{one / two:.2f}x ({two:.0f} s, {one:.0f} s)", "at least 1.6x")

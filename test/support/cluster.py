@@ -1,4 +1,4 @@
-"""A Ray cluster on this machine that keeps to loopback."""
+"""A Ray cluster that keeps to loopback. It has one node: in that mode, Ray lets no other join."""
 
 import os
 import secrets
@@ -37,20 +37,17 @@ class LocalCluster(ExitStack):
         # addresses where it is unless its home has this file.
         env = {"RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}"} | (env or {})
         Path(self._folder, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-        self._env, self._nodes, port = os.environ | ON_LOOPBACK | env, [], free_port()
+        env, port = os.environ | ON_LOOPBACK | env | {"HOME": self._folder, "PYTHONUNBUFFERED": "1"}, free_port()
         self.address, self.client_address = f"127.0.0.1:{port}", f"ray://127.0.0.1:{(client_port := free_port())}"
         head = ["--head", f"--port={port}", f"--ray-client-server-port={client_port}", "--include-dashboard=false"]
         try:
-            self._start([RAY, "start", *head, f"--temp-dir={self._folder}", f"--num-cpus={cpus}"], HOME=self._folder)
+            self._start([RAY, "start", *head, f"--temp-dir={self._folder}", f"--num-cpus={cpus}", *_SMALL], env)
         except BaseException:
             self.close()
             raise
 
-    def add_node(self, *, cpus, prefix=()):
-        return self._start([*prefix, RAY, "start", f"--address={self.address}", f"--num-cpus={cpus}"])
-
     def processes(self):
-        return [process for node in self._nodes if node.poll() is None for process in node.children(recursive=True)]
+        return self._node.children(recursive=True) if self._node.poll() is None else []
 
     def workers(self):
         found = []
@@ -59,16 +56,13 @@ class LocalCluster(ExitStack):
                 found += [process] * process.cmdline()[0].startswith("ray::Worker")
         return found
 
-    def _start(self, command, **env):
-        log = Path(self._folder, f"node{len(self._nodes)}.log")
+    def _start(self, command, env):
+        log = Path(self._folder, "node.log")
         with log.open("w") as file:
-            env = self._env | {"PYTHONUNBUFFERED": "1"} | env
-            node = psutil.Popen([*command, *_SMALL], env=env, cwd=self._folder, stdout=file, stderr=subprocess.STDOUT)
-        self._nodes.append(node)
+            node = self._node = psutil.Popen(command, env=env, cwd=self._folder, stdout=file, stderr=subprocess.STDOUT)
         self.callback(kill, node)
         until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None, 120)
         assert node.poll() is None, log.read_text()
-        return node
 
 
 def kill(node):
