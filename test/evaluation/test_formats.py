@@ -342,6 +342,22 @@ def test_a_spreadsheet_is_read_and_its_clock_times_are_not_guessed(items, tmp_pa
         items(tmp_path / "labels.xlsx")
 
 
+@pytest.mark.parametrize(
+    ("stored", "style", "typed"),
+    [(0.8, "0%", "80%"), (1, "0%", "100%"), (0.075, "0.00%", "7.5%"), (0.8, "0.0", "0.8"), (80, '0"%"', "80")],
+)
+def test_a_percentage_in_a_spreadsheet_is_read_as_it_was_typed(items, tmp_path, stored, style, typed):
+    save(tmp_path / "a.png", RED)
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Labels")
+    for cells in ([], [None, "image", "question", "answer"], [None, "a.png", "What is the charge?", stored]):
+        sheet.append(cells)
+    sheet["D3"].number_format = style
+    book.save(tmp_path / "labels.xlsx")
+    [clean] = items(save(tmp_path / "labels.csv", f"image,question,answer\na.png,What is the charge?,{typed}".encode()))
+    assert [item.reference for item in items(tmp_path / "labels.xlsx")] == [clean.reference]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize("word", ["5€", "3£", "20°C"])
 def test_a_lone_symbol_is_read_as_it_was_saved(items, tmp_path, word, encoding):

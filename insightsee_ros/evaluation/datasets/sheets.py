@@ -89,8 +89,8 @@ def _check_times(record: Record) -> None:
 
 
 def _sheets(path: Path, key: str) -> list[list[list[str]]]:
-    if not find_spec("python_calamine"):
-        raise InputError("reading a spreadsheet needs `pip install python-calamine`. Or save it as CSV.")
+    if not (find_spec("python_calamine") and find_spec("openpyxl")):
+        raise InputError("reading a spreadsheet needs `pip install python-calamine openpyxl`. Or save it as CSV.")
     try:
         if _unpacked_size(path) > MAX_MEGABYTES * 10**6:
             raise InputError(f"it unpacks to over {MAX_MEGABYTES} MB. Take pictures out of it, or save it as CSV.")
