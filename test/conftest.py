@@ -1,4 +1,5 @@
 import contextlib
+import signal
 
 import pytest
 from PIL import Image
@@ -7,6 +8,9 @@ from insightsee_ros import Frame, Question, Settings
 from insightsee_ros.engine.runtime import EngineRuntime
 from support.pictures import quadrants
 from support.server import ScriptedServer
+
+# A script's `make test &` ignores SIGINT, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
