@@ -22,12 +22,17 @@ _APOLOGY = re.compile(r"(?i)^\W*(?:(?:I'm|I am) )?(?:sorry|afraid|unfortunately|
 _ONE_WORD = {"unclear", "unknown", "maybe", "unanswerable", "undetermined", "cannot_tell"}
 
 _PICTURE = r"(?:an |any |the |your )?(?:image|picture|photo)s?"
+_WAS = r"(?:(?:was|were|is|are|has been|have been) )?"
 _FAILURE = re.compile(
-    rf"(?i)\b(?:{_UNABLE}|do not|don't) (?:see|view|access|process|have access to|have) {_PICTURE}"
-    r"(?=\W*$|[.,;]| (?:attached|provided|you|here|to|in (?:your|the|this) (?:message|conversation|chat)))"
-    r"|\bno (?:image|picture|photo) (?:was |is |has been )?(?:provided|attached|given)"
+    rf"(?i)\b(?:{_UNABLE}|(?:do|did)(?: not|n't)(?: have the \w*ability to)?) "
+    rf"(?:see|view|access|process|analy[sz]e|interpret|receive|have access to|have) {_PICTURE}"
+    r"(?=\W*$|[.,;]| (?:attached|provided|you|here|to|directly|in (?:your|the|this) (?:message|conversation|chat)))"
+    rf"|\b(?:no|none of) {_PICTURE} {_WAS}(?:provided|attached|given|uploaded|received|sent|supplied)"
+    rf"|\bno image {_WAS}(?:found|available|detected)|^\W*(?:there is )?no image\W*$"
+    r"|\b(?:image|picture|photo)s? (?:failed to|(?:did|could)(?: not|n't)) (?:be )?(?:load|upload|come through)"
     rf"|\bplease (?:upload|provide|attach|share) {_PICTURE}|\btext-(?:only|based) (?:language )?(?:model|AI|assistant)"
-    rf"|\bI(?: am|'m)? {_UNABLE} (?:help|assist|comply)|\b(?:as|just) an AI\b"
+    rf"|\bI(?: am|'m)? {_UNABLE} (?:help|assist|comply|(?:process|fulfill?|provide|do) (?:that|this|your)\b)"
+    r"|\b(?:as|just) an AI\b"
 )
 
 

@@ -1,6 +1,7 @@
 """Finding a yes or no, a choice or a count in a model's words. What is ambiguous is not found."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from insightsee_ros.core.task import are_yes_and_no, meaning, normalise
@@ -121,22 +122,29 @@ _INEXACT = re.compile(
     r"(?i)\b(?:at (?:least|most)|(?:more|fewer|less) than|or (?:more|fewer)|hundreds?|thousands?|dozens?|error"
     r"|several|many|a few|of (?:whom|which))\b|\b(?:not|over|under|up to) +(?:[0-9]|one\b)|[0-9](?:\+|\.[0-9]|-[0-9])"
 )
+_THE_PICTURE = re.compile(r"\b(?:the|this|these) (?:image|picture|photo|frame|view)s?\b")
+_ONCE_MORE = re.compile(r"(?i)(?:\b(?:the|these|those|all) |\(|\b(?:so|therefore|thus)\b[^.!?\n]{0,60})\Z")
 
 
 def find_count(text: str, *, question: str) -> Found | None:
-    """A stated total; else a number that stands alone at the start; else the only number."""
+    """A stated total; else a number that stands alone at the start; else the only number, which may be repeated."""
     sentences = [match for match in re.finditer(r"(?:[^.!?\n]|\.(?=\w))+", text) if match[0].strip()]
     start, end = 0, len(text)
     if totals := [sentence for sentence in sentences if _TOTAL.search(sentence[0])]:
         start, end = totals[-1].span()
     elif sentences and _NUMBER.fullmatch(sentences[0][0].strip(' "')) and not re.search(r"\n\W*2[.)] ", text):
         start, end = sentences[0].span()
+    things = f" {_THE_PICTURE.sub('', question.lower())}"
     found = [
         Found(str(_value(match[0].lower())), *match.span())
         for match in _NUMBER.finditer(text, start, end)
-        if not match["thing"] or match["thing"].lower().rstrip("s") in question.lower()  # "no cups", not "no way"
+        if not match["thing"] or f" {match['thing'].lower().rstrip('s')}" in things  # "no cups", not "no way"
     ]
-    return None if _INEXACT.search(text, start, end) else _unanimous(found)
+    in_parts = any(  # "one man and one woman"
+        later.answer != "0" and not _ONCE_MORE.search(text, earlier.end, later.start)
+        for earlier, later in pairwise(found)
+    )
+    return None if in_parts or _INEXACT.search(text, start, end) else _unanimous(found)
 
 
 def _value(number: str) -> int:

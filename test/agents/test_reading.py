@@ -10,7 +10,7 @@ TASKS = {
     "numbers": Task.of(Question("How many cups?", ["3", "0", "2"])),
     "words": Task.of(Question("Is it open?", ["Yes", "No", "Cannot tell"])),
     "bays": Task.of(Question("Which bay?", ["C", "A", "the dock"])),
-    "count": Task.of(Question("How many cups are there?")),
+    "count": Task.of(Question("How many cups are in the image of the hallway?")),
     "text": Task.of(Question("What is it?")),
 }
 UNREADABLE = None
@@ -49,18 +49,23 @@ REPLIES = {
     "bays": {"C": ["C"], "A": ["Answer: A"], "the dock": ["B"]},
     "count": {
         "3": ["3", "Three.", "3. Two are red.", "1. A mug\n2. A cup\n3. A cup\nTotal: 3",
-              "There are two on the left. One is on the right. So 3 in total.", "Reason: 1 left, 2 right.\nAnswer: 3"],
-        "0": ["0.", "None", "There are no cups.", "No one"],
+              "There are two on the left. One is on the right. So 3 in total.", "Reason: 1 left, 2 right.\nAnswer: 3",
+              "Three (3) cups.", "I see three cups. The three cups are red.", "I see 3 mugs. So there are 3 cups."],
+        "0": ["0.", "None", "There are no cups.", "No one", "I see no cups on the left and no cups on the right."],
         "21": ["twenty-one"],
         "1200": ["1,200"],
         CANNOT_TELL: ["I cannot determine the number.", "I can't tell, maybe 3", "There is no clear view."],
         UNREADABLE: ["3 or 4", "3-4", "at least 3", "2.5", "-1", "Several", "No.", "two hundred", "Error 500",
                      "I see a few, but none clearly.", "There are several people, one of whom is seated.",
-                     "There is no shelf.", "1. A mug\n2. A cup", "Two are left. Three are right."],
+                     "There is no shelf.", "1. A mug\n2. A cup", "Two are left. Three are right.",
+                     "One is on the left and one on the right.", "2 mugs, 2 glasses", "Two are left. Two are right.",
+                     "No image was uploaded.", "No image.", "None of the images were received.", "No image came.",
+                     "No way."],
     },
     "text": {
         "A spoon": ["A spoon.", '"A spoon"', "Reason: it shines.\n**Answer:** A spoon", '{"answer": "A spoon"}'],
         "yes": ["Yes."],
+        "A wall with no picture": ["A wall with no picture."],
         "EXIT": ["Answer: EXIT\n\nLet me know if you need more."],
         "10000000000": ["10000000000"],
         "A mug, but I cannot tell the brand": ["A mug, but I cannot tell the brand."],
@@ -69,7 +74,10 @@ REPLIES = {
         CANNOT_TELL: ["I don't know.", "Unknown", "Answer: cannot tell", "I'm unable to read the label.",
                       "I'm sorry, but I cannot tell from this picture.", "Reason: I cannot tell.\nAnswer: a spoon"],
         UNREADABLE: ["", "...", "the " * 20, "\ufffd\ufffda", "<|im_start|>", "Reason: it shines.", "I can't assist.",
-                     "I don't see an image in your message. Please upload it."],
+                     "I don't see an image in your message. Please upload it.", "The image failed to load.",
+                     "I do not have the ability to view images.", "I'm unable to analyze images.", "No image found.",
+                     "I am not able to interpret images directly.", "I didn't receive an image.",
+                     "I'm sorry, I cannot process this request.", "I'm sorry, but I can't provide that."],
     },
 }  # fmt: skip
 
