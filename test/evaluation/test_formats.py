@@ -40,6 +40,8 @@ def save(path, content):
         ("sep=;\n" + SHEET.replace(",", ";"), "utf-8"),
         (unicodedata.normalize("NFD", SHEET).replace(" ", "\N{NO-BREAK SPACE}").replace("?", "?\0"), "utf-8"),
         (SHEET.replace("choices", "A,B").replace("|", ",").replace(",,", ",,,"), "utf-8"),
+        (SHEET.replace("choices", "A),B)").replace("|", ",").replace(",,", ",,,"), "utf-8"),
+        (SHEET.replace("yes", "yes,"), "utf-8"),
     ],
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(items, tmp_path, text, encoding):
@@ -373,6 +375,31 @@ def test_a_cell_that_says_none_is_text(items, tmp_path, name):
     assert [(item.choices, item.reference) for item in items(save_table(tmp_path / name, rows))] == [(choices, "None")]
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "row", "cause"),
+    [
+        ("labels.xlsx", ["answer"], ["What is it?", "#N/A"], "row 2: answer is #N/A"),
+        ("labels.csv", ["answer"], ["What is it?", "#N/A"], "row 2: answer is #N/A"),
+        ("labels.csv", ["answer", "notes"], ["Is it red, like a cherry?", "yes", ""], "row 2 has more cells"),
+        ("labels.csv", ["Answer A", "Answer B", "answer"], ["Which?", "red", "blue", "B"], "'answer_b' is no choice"),
+    ],
+)
+def test_a_row_that_would_be_misread_is_refused(items, tmp_path, name, header, row, cause):
+    with pytest.raises(InputError, match=cause):
+        items(save_table(tmp_path / name, [["image", "question", *header], ["a.png", *row]]))
+
+
+@pytest.mark.parametrize(
+    ("choice", "warning"),
+    [("=C2", "Sheet!E2 is a formula with no stored result"), (datetime.date(2026, 1, 2), "c is read as 2026-01-02")],
+)
+def test_a_choice_that_a_spreadsheet_lost_or_converted_gets_one_warning(items, tmp_path, caplog, choice, warning):
+    rows = [["image", "question", "A", "B", "C", "answer"], ["a.png", "How full?", "full", "empty", choice, "A"]]
+    items(save_table(tmp_path / "labels.xlsx", [*rows, ["#N/A"]]))
+    [message] = caplog.messages
+    assert warning in message
+
+
 def test_a_merged_cell_counts_for_each_of_its_rows(items, tmp_path):
     rows = [
         ["Question"], [],
@@ -393,8 +420,6 @@ def test_a_merged_cell_counts_for_each_of_its_rows(items, tmp_path):
     ("answer", "warning"),
     [
         (None, "no answer in 2 of 3 rows, which no score or gate will count. The first is row 3."),
-        ("#N/A", "no answer in 2 of 3 rows"),
-        ("=C2", "no answer in 2 of 3 rows"),
         (datetime.time(14, 30), "row 3: answer is read as 14:30:00. If it was typed otherwise"),
         (datetime.date(2026, 1, 2), "row 3: answer is read as 2026-01-02. If it was typed otherwise"),
     ],

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import fields
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from insightsee_ros.core.frame import Roi
@@ -13,7 +13,8 @@ from insightsee_ros.evaluation.datasets.record import parse_json
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.models.wire import printable
 
-_CHOICE_COLUMNS = [(letter, f"choice_{letter}", f"option_{letter}") for letter in LETTERS.lower()]
+_CHOICE_COLUMNS = [(x, f"{x})", f"({x})", f"{x}.", f"choice_{x}", f"option_{x}") for x in LETTERS.lower()]
+CHOICE_NAMES = frozenset(chain.from_iterable(_CHOICE_COLUMNS))
 _CLOCK = re.compile(r"\d{1,9}(?::[0-5]?\d){1,2}(?:\.\d+)?")
 _JSON = re.compile(r"""\[.*]|\{\s*["'].*}""", re.DOTALL)
 _UNSEEN = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")  # they come along with text from a web page
@@ -62,6 +63,12 @@ class Cells:
             if self.text(*names):
                 stray, missing = names[0].upper(), LETTERS[len(run)]
                 raise InputError(f"it has a choice {stray} but no column {missing}. Add {missing}, or rename {stray}.")
+        if not run and len(letter := self.answer().lower()) == 1:
+            for name in self._cells:
+                if name.endswith(f"_{letter}") and {f"{name[:-1]}a", f"{name[:-1]}b"} <= self._cells.keys():
+                    raise InputError(
+                        f"answer is {letter.upper()}, but {name!r} is no choice. Name the choices A, B, ..."
+                    )
         return [self.text(*names) for names in run]
 
     def answer(self) -> str:

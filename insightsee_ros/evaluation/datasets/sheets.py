@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from insightsee_ros.evaluation.datasets import workbook
+from insightsee_ros.evaluation.datasets.cells import CHOICE_NAMES
 from insightsee_ros.evaluation.datasets.record import Record, column_name, resembling
 from insightsee_ros.evaluation.errors import InputError
 from insightsee_ros.text_file import MAX_MEGABYTES
@@ -68,8 +69,9 @@ def spreadsheet_records(path: Path, *, key: str) -> Iterator[Record]:
     converted = []
     for record in _records((row for table in tables or sheets[:1] for row in table), key):
         _check_times(record)
-        if _TIME_OR_DATE.fullmatch(answer := record.cells.get("answer", "")):
-            converted.append(f"{record.where}: answer is read as {answer}")
+        for name, cell in record.cells.items():
+            if (name == "answer" or name in CHOICE_NAMES) and _TIME_OR_DATE.fullmatch(cell):
+                converted.append(f"{record.where}: {name} is read as {cell}")
         yield record
     if converted:
         cure = "If it was typed otherwise, format the column as text and type such answers again."
@@ -106,7 +108,11 @@ def _sheets(path: Path, key: str) -> list[list[list[str]]]:
     if done.returncode:
         cause = complaint.rpartition("\n")[2].split(": ", 1)[-1]
         raise InputError(f"it is not a spreadsheet ({cause}). Save it as .xlsx or CSV.")
-    return [_unmerged(rows, merged, key) for rows, merged in json.loads(done.stdout)]
+    sheets, uncomputed = json.loads(done.stdout)
+    if uncomputed:
+        cure = "Open the file in a spreadsheet program, and save it."
+        logger.warning("%s: %s is a formula with no stored result, and is read as empty. %s", path, uncomputed[0], cure)
+    return [_unmerged(rows, merged, key) for rows, merged in sheets]
 
 
 def _unmerged(rows: list[list[str]], merged: list[list[list[int]]], key: str) -> list[list[str]]:
@@ -131,6 +137,11 @@ def _is_header(row: Iterable[object], key: str) -> bool:
     return key in names and len(names) > 1
 
 
+def _is_split(cells: list[str], question: int) -> bool:
+    """A separator at a row's end is harmless, unless it is there because one in the question moved every cell along."""
+    return not cells[question].endswith("?") and any(cell.endswith("?") for cell in cells[question + 1 :])
+
+
 def _records(rows: Iterable[list[str]], key: str) -> Iterator[Record]:
     header: list[str] = []
     hint = "docs/datasets.md shows the formats."
@@ -144,7 +155,7 @@ def _records(rows: Iterable[list[str]], key: str) -> Iterator[Record]:
             words = re.split(f"[{_SEPARATORS}]", ",".join(cells))
             if (slip := resembling(key, map(column_name, words))) not in ("", key):
                 hint = f"Row {number} has {slip!r}: did you mean {key!r}?"
-        elif header and any(cells[len(header) :]):
+        elif header and len(cells) > len(header) and (any(cells[len(header) :]) or _is_split(cells, header.index(key))):
             raise InputError(f"row {number} has more cells than the header. Put quotes around text with a separator.")
         elif header and any(cells) and list(map(column_name, cells)) != header:
             plain = (cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell for cell in cells)
