@@ -88,7 +88,10 @@ class Slot(Section):
             raise ValueError("""must be a JSON object, such as '{"top_k": 1}'.""")
         if ours := sorted(fields.keys() & {"model", "messages", "stream"}):
             raise ValueError(f"must not set {ours[0]}, which each request sets itself.")
-        text = json.dumps(fields, sort_keys=True, default=str)
+        try:
+            text = json.dumps(fields, sort_keys=True, default=str)
+        except TypeError:
+            raise ValueError("has a name that is not text. Put it in quotes.") from None
         if _KEY_TEXT.search(text) or _KEY_FIELD.search(text):
             raise ValueError(f"must hold no key, since parameters and runs show it. {_WHERE_A_KEY_GOES}")
         return text

@@ -104,6 +104,11 @@ def _parameters(document: dict[str, _Entry], namespace: str) -> dict[str, _Entry
             bare[key] = value
         elif name:
             blocks.setdefault(node.rstrip("."), {})[name[1:]] = value
+        elif value.value is not None:
+            raise SettingsError(
+                f"{_BLOCK} on line {value.line} must hold `name: value` lines. "
+                "Put a space after each colon, and no dash before a name."
+            )
     if blocks and bare:
         name, entry = next(iter(bare.items()))
         raise SettingsError(f"{name} is outside {_BLOCK}. Indent line {entry.line} further.")

@@ -43,6 +43,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
         pytest.param("a: &a 1\nb: [" + "*a, " * 25 + "]", "over 24 aliases", id="aliases"),
         pytest.param("#" * 2 * 10**6, "over 1 MB", id="large"),
         ("- timeout", "name: value"),
+        ("/**:\n  ros__parameters:\n    timeout:5\n    seed:1", "line 2 .* a space after each colon"),
+        ("/**:\n  ros__parameters:\n    - timeout: 5", "line 2 .* no dash"),
+        ("extra_body: {1: 2, a: b}", "line 1: extra_body has a name that is not text"),
         ("a:\n  ros__parameters: {timeout: 1}\nb:\n  ros__parameters: {timeout: 2}", "blocks for a, b"),
     ],
 )
