@@ -154,6 +154,17 @@ def test_runs_are_compared_and_scores_checked_without_model_or_dataset(run, data
     assert figures == [["all", "4", "0.500", "0.375", "0.125", "0.750", "0.905", "0.943"]]
 
 
+def test_a_report_replaces_only_a_report(run, dataset, server, tmp_path):
+    server.script = "yes"
+    run(dataset, out="old")
+    results = tmp_path / "old" / "results.jsonl"
+    before = results.read_bytes()
+    refused = insightsee("report", results.parent, "--out", results)
+    assert (refused.returncode, results.read_bytes()) == (2, before)
+    assert "is not a report" in refused.stderr
+    assert insightsee("report", results.parent, "--out", results.with_name("report.html")).returncode == 0
+
+
 def test_reliability_and_risk_are_drawn_where_there_is_a_confidence(run, dataset, server, capsys):
     without = run(dataset, out="without")
     assert (without.figures["confidence"], "<svg" in without.page) == (None, False)
