@@ -12,14 +12,15 @@ from insightsee_ros.core.status import Failure, Status
 
 LETTERS = string.ascii_uppercase
 MAX_CHARACTERS = 20_000
+_OPENING_MARKS = re.compile(r"^(?:[\"'`*,;:!?()]|\.+(?![.\d]))+")  # .5 keeps its point
 _TRUTH = {"true": "yes", "false": "no"}
 
 
 def normalise(answer: str) -> str:
     """What is left of an answer without letter case, a leading article and the punctuation around words."""
-    words = [word.strip("\"'`*.,;:!?()") for word in answer.casefold().split()]
+    words = [_OPENING_MARKS.sub("", word).rstrip("\"'`*.,;:!?()") for word in answer.casefold().split()]
     words = [word for word in words if word]
-    if len(words) > 1 and words[0] in ("a", "an", "the"):
+    if len(words) > 1 and words[0] in ("a", "an", "the") and not re.fullmatch(r"a \d+", " ".join(words)):  # bay A 12
         del words[0]
     return " ".join(words) or answer.strip()
 
@@ -43,6 +44,8 @@ class Task:
         choices = _checked_choices(question)
         if (size := sum(map(len, (text, context, *choices)))) > MAX_CHARACTERS:
             raise _refusal(f"Question, choices and context hold {size} characters. Cut them to {MAX_CHARACTERS}.")
+        if re.search("[\ud800-\udfff]", "".join((text, context, *choices))):
+            raise _refusal("Question, choices or context hold bytes that are not UTF-8. Set the terminal to UTF-8.")
         kind = _checked_kind(question)
         candidates = ("yes", "no") if kind is Kind.YES_NO else choices
         return cls(text, kind, candidates, context, _checked_expect(question, kind, candidates, expect_as))

@@ -68,6 +68,11 @@ def test_turns_are_printed_as_they_happen_and_ctrl_c_is_clean(server, picture_fi
     assert asking.returncode == 1
 
 
+def test_a_question_from_a_terminal_that_is_not_utf_8_is_refused(server, picture_file):
+    done = insightsee("ask", picture_file, "Is the T\udcfcr open?", "--base-url", server.url, "--json")
+    assert (done.returncode, json.loads(done.stdout)["status"], server.calls) == (2, "bad_request", [])
+
+
 def test_pull_has_nothing_to_do_for_a_server():
     assert "nothing to download" in insightsee("pull", "--config", "openai").stdout
 

@@ -110,6 +110,14 @@ def test_a_verdict_is_read_strictly(reply, score):
     assert read_verdict(reply) == score
 
 
+@pytest.mark.parametrize(
+    ("answer", "label", "score"), [("5", ".5", None), ("12", "A 12", None), ("42", "00042", None), ("(.5)", ".5", 1)]
+)
+def test_no_rule_passes_a_reading_that_lost_a_part(judged, answer, label, score):
+    done = judged(answer, "Score: 1.0", [FREE | {"answer": label}])
+    assert [row["score"] for row in done.rows.values()] == [score]
+
+
 def test_a_judge_that_fails_its_check_is_named_and_a_better_one_scores_later(judged, server, caplog):
     rows = [FREE, FREE | {"answer": "a bowl<OR>The Cup"}]
     done = judged("a cup", "Score: 1.0", rows)

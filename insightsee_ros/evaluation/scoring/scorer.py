@@ -1,6 +1,7 @@
 """Who scores an answer: a rule wherever one can, and otherwise a judge that has been checked."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 
 from insightsee_ros.agents.phrases import find_yes_no
@@ -78,6 +79,8 @@ def _by_rule(row: Row, reference: str) -> tuple[float, str] | None:
         return 1.0, "exact"
     if normalise(reference) in ("yes", "no") and (said := find_yes_no(row.answer)):
         return float(said.answer == normalise(reference)), "rule"
+    if any(re.match(r"0\d", text) for text in (row.answer, reference)):
+        return None  # 00042 may be a code
     if None not in (counts := [closed_answer(text, Kind.COUNT) for text in (row.answer, reference)]):
         return float(counts[0] == counts[1]), "rule"
     return None
