@@ -17,4 +17,12 @@
       </userTransports>
     </rtps>
   </participant>
+  <!-- As in fastdds_new_callers.xml. -->
+  <data_writer profile_name="service">
+    <qos>
+      <reliability>
+        <max_blocking_time><sec>5</sec></max_blocking_time>
+      </reliability>
+    </qos>
+  </data_writer>
 </profiles>
