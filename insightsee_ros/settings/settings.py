@@ -10,12 +10,14 @@ from insightsee_ros.core import ROLES, Failure, Question, Roi, Role
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA, CameraOptions, NamedCamera
 from insightsee_ros.settings.catalog import AGENTS, FORMS, UNSURE, answerer_of, strategy_name
 from insightsee_ros.settings.locating import LocateSettings
+from insightsee_ros.settings.memory import MemorySettings
 from insightsee_ros.settings.model import ModelSpec
 from insightsee_ros.settings.question import QuestionSettings
 from insightsee_ros.settings.validation import Root, Section, check_names, flatten, nest
 from insightsee_ros.settings.watch import DeclaredWatch, Watch
 
 ADAPTIVE_STEPS = ("ocr", "rotation", "habit", "debate")
+DEBATE_TOOLS = ("ocr", "detector")
 
 _CONCURRENT_ON_A_SERVER = 8
 OFFLINE_TIMEOUT = 1800.0
@@ -24,9 +26,9 @@ OFFLINE_TIMEOUT = 1800.0
 ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 """The parameters that every ROS node has."""
 LIVE = (
-    *("strategy", "max_rounds", "votes", "adaptive_steps", "temperature", "seed", "max_image_side", "min_confidence"),
+    *("strategy", "max_rounds", "debate_tools", "votes", "adaptive_steps", "temperature", "seed", "max_image_side"),
     *("timeout", "cut_short", "fallback_after", "max_calls_per_hour", "max_tokens_per_hour", "max_cost_per_hour"),
-    *("max_skew", "max_frame_age", "frame_wait", "allow_blank_frames", "on_doubt"),
+    *("max_skew", "max_frame_age", "frame_wait", "allow_blank_frames", "on_doubt", "min_confidence"),
 )
 """The settings that may change while an Engine runs."""
 _REQUEST_OPTIONS = ("strategy", "on_doubt", "timeout", "min_confidence", "temperature", "seed", "max_frame_age")
@@ -50,6 +52,8 @@ class AnswerSettings(Section):
     """A folder of templates that replace the built-in ones of the same name."""
     max_rounds: int = Field(default=2, ge=0, le=10)
     """The most rounds of challenges in a debate. In one round, each reasoner speaks once."""
+    debate_tools: tuple[str, ...] = DEBATE_TOOLS
+    """What the agents of `debate` may use. With an empty list, the debate is the paper's and nothing more."""
     votes: int = Field(default=3, ge=2, le=26)
     """The number of answers that `vote` combines. A question with more choices than that gets one for each choice."""
     adaptive_steps: tuple[str, ...] = ADAPTIVE_STEPS
@@ -73,13 +77,14 @@ class AnswerSettings(Section):
             raise ValueError  # without a text, so that the message lists the allowed values
         return name
 
-    @field_validator("adaptive_steps")
+    @field_validator("adaptive_steps", "debate_tools")
     @classmethod
-    def _known_steps(cls, given: tuple[str, ...]) -> tuple[str, ...]:
-        steps = {step.lower() for step in given}
-        if unknown := steps - set(ADAPTIVE_STEPS):
-            raise ValueError(f"has {min(unknown)!r}. Use any of {', '.join(ADAPTIVE_STEPS)}.")
-        return tuple(step for step in ADAPTIVE_STEPS if step in steps)
+    def _known_names(cls, given: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        """The default lists all that there are."""
+        names, known = {name.lower() for name in given}, cls.model_fields[str(info.field_name)].default
+        if unknown := names - set(known):
+            raise ValueError(f"has {min(unknown)!r}. Use any of {', '.join(known)}.")
+        return tuple(name for name in known if name in names)
 
 
 class LoadSettings(Section):
@@ -136,7 +141,15 @@ class CameraSettings(CameraOptions):
 
 
 class Settings(
-    NodeSettings, CameraSettings, LoadSettings, LocateSettings, QuestionSettings, AnswerSettings, ModelSpec, Root
+    NodeSettings,
+    MemorySettings,
+    CameraSettings,
+    LoadSettings,
+    LocateSettings,
+    QuestionSettings,
+    AnswerSettings,
+    ModelSpec,
+    Root,
 ):
     """`Settings(strategy="direct", agents={"decider": {"model": "..."}})`. A bad value raises SettingsError."""
 
