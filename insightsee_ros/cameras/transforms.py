@@ -23,12 +23,17 @@ def cropped(frame: Frame, roi: Roi) -> Frame:
             f"The region {roi.width}x{roi.height} at ({roi.x_offset}, {roi.y_offset}) is empty or not inside the "
             f"{frame.width}x{frame.height} picture. Give it in the picture's own pixels, or all zero for the whole.",
         )
-    return replace(frame, pixels=frame.pixels[roi.y_offset : bottom, roi.x_offset : right])
+    area = np.s_[roi.y_offset : bottom, roi.x_offset : right]
+    visible = None if frame.visible is None or frame.visible[area].all() else frame.visible[area]
+    return replace(frame, pixels=frame.pixels[area], visible=visible)
 
 
 def upright(frame: Frame, rotation: int) -> Frame:
     """`rotation` is in degrees, clockwise."""
-    return replace(frame, pixels=cast(Pixels, cv2.rotate(frame.pixels, _ROTATIONS[rotation]))) if rotation else frame
+    if not rotation:
+        return frame
+    visible = None if frame.visible is None else np.rot90(frame.visible, -rotation // 90)
+    return replace(frame, pixels=cast(Pixels, cv2.rotate(frame.pixels, _ROTATIONS[rotation])), visible=visible)
 
 
 def jpeg(frame: Frame, *, max_side: int, quality: int = 90) -> bytes:

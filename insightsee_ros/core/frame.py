@@ -8,6 +8,7 @@ if TYPE_CHECKING:  # `insightsee --help` imports this module, and must not wait 
     import numpy as np
 
 Pixels: TypeAlias = "np.typing.NDArray[np.uint8]"
+Mask: TypeAlias = "np.typing.NDArray[np.bool_]"
 Content = Literal["auto", "light", "depth", "thermal"]
 """What a camera measures. `auto` goes by the encoding: 16UC1 and floats are depth, and the rest is light."""
 
@@ -75,12 +76,19 @@ class Frame:
     """A sentence that tells the agents what the shades mean, for a picture that is not a photograph, such as depth."""
     prepared: bool = False
     """Whether the picture is cropped and upright already, so that no camera's region or rotation applies to it."""
+    visible: "Mask | None" = None
+    """Which pixels the camera saw, as height x width booleans. None means all of them.
+
+    A frame that is aligned to a station lacks what was out of view. Those pixels are only filled in.
+    """
 
     def __post_init__(self) -> None:
         shape: tuple[int, ...] = getattr(self.pixels, "shape", ())
         dtype = getattr(self.pixels, "dtype", type(self.pixels).__name__)
         if dtype != "uint8" or len(shape) != 3 or shape[2] != 3 or 0 in shape:
             raise ValueError(f"A Frame needs RGB uint8 pixels of shape (height, width, 3), not {dtype} {shape}.")
+        if self.visible is not None and getattr(self.visible, "shape", None) != shape[:2]:
+            raise ValueError(f"A Frame's `visible` must be None, or booleans of shape {shape[:2]}.")
 
     @property
     def width(self) -> int:
