@@ -76,7 +76,7 @@ class Frame:
     """A sentence that tells the agents what the shades mean, for a picture that is not a photograph, such as depth."""
     prepared: bool = False
     """Whether the picture is cropped and upright already, so that no camera's region or rotation applies to it."""
-    visible: "Mask | None" = None
+    visible: "np.typing.NDArray[np.bool_] | None" = None
     """Which pixels the camera saw, as height x width booleans. None means all of them.
 
     A frame that is aligned to a station lacks what was out of view. Those pixels are only filled in.
