@@ -20,14 +20,15 @@ from skimage import data
 from threadpoolctl import threadpool_limits
 
 from insightsee_ros import Frame, Settings
-from insightsee_ros.answerers.classifier.colours import vivid_shares
-from insightsee_ros.answerers.classifier.file import read_archive
+from insightsee_ros.answerers.taught.classifier.classifier import Classifier
+from insightsee_ros.answerers.taught.classifier.colours import vivid_shares
+from insightsee_ros.answerers.taught.file import read_archive
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.data.datasets.dataset import open_dataset
 from insightsee_ros.networks.dinov2 import extractor_input
+from insightsee_ros.teaching.classifier.teach import teach
 from insightsee_ros.teaching.features import FeatureCache
 from insightsee_ros.teaching.reading import read_labels
-from insightsee_ros.teaching.teach import teach
 
 SPOILED = 100
 COVERS = [Image.new("RGB", (8, 8), colour) for colour in ("black", "grey", "white", "royalblue")]
@@ -57,7 +58,8 @@ def read_test_set(path):
 
 
 def measure(file, task, tests):
-    description, head = read_archive(io.BytesIO(file), Path(task))
+    description, arrays = read_archive(io.BytesIO(file), Path(task))
+    head = Classifier(description, arrays).head
 
     def answered(features):
         return np.array([not doubt.value for doubt in description.thresholds.doubts(head.scores(*features))])

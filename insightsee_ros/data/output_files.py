@@ -35,6 +35,15 @@ def checked_destination(path: Path, description: str, is_ours: Callable[[Path], 
     return path
 
 
+def checked_folder(path: Path) -> Path:
+    """The folder that an `--out` names. It is made if it is missing."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {path} cannot be made: {error.strerror}. Choose another --out.") from error
+    return path
+
+
 def check_report_path(path: Path) -> None:
     """Raises if writing a report to `path` would replace anything but an earlier report."""
     _check_path(path, "a report", _is_report)

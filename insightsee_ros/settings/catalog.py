@@ -5,7 +5,7 @@ It holds only names, so that the settings can be checked without importing any a
 
 ANSWERERS: dict[str, tuple[str, ...]] = {
     "agents": ("debate", "direct", "vote", "adaptive", "grounded"),
-    "classifier": ("taught",),
+    "taught": ("taught",),
     "locate": (),
 }
 """Each folder of `answerers/`, with the strategies that select it. One with none has a type of request of its own."""

@@ -45,7 +45,7 @@ class AnswerSettings(Section):
     strategy: str = Field(default="debate", examples=list(FORMS["strategy"]))
     """How an answer is reached: a built-in strategy, or a function of your own. taught asks a classifier."""
     classifiers: tuple[str, ...] = ()
-    """Files from `insightsee teach`, for the strategy taught. Each knows its question."""
+    """Files from `insightsee teach`, or folders of them, for the strategy taught. Each knows its question."""
     on_doubt: str = Field(default=UNSURE, examples=list(FORMS["on_doubt"]))
     """What the strategy taught does with a picture that its classifier has doubts about, or without a classifier."""
     prompts: str = ""

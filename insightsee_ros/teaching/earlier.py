@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from insightsee_ros.answerers.classifier.classifier import Classifier, title_of
-from insightsee_ros.answerers.classifier.file import Origin
+from insightsee_ros.answerers.taught.learned import Origin
+from insightsee_ros.answerers.taught.taught_file import TaughtFile, title_of
 from insightsee_ros.core import InputError, Question, SettingsError
 from insightsee_ros.data.output_files import write_atomically
 from insightsee_ros.settings.settings import Settings
@@ -24,6 +24,7 @@ class Earlier(NamedTuple):
     images: Path | None = None
     bag: Path | None = None
     name: str = ""
+    normal: str = ""
 
     def origin(self) -> Origin:
         def relative(path: Path | None) -> str:
@@ -38,18 +39,18 @@ def newest_for(question: str, name: str, files: Iterable[Path]) -> Earlier | Non
     """Of the files that answer this question and whose labels can all be found, the one that was written last."""
     found = []
     for file in map(Path.resolve, files):
-        if (classifier := _readable(file)) and classifier.is_for(question, name):
+        if (classifier := readable(file)) and classifier.is_for(question, name):
             origin = classifier.description.origin
             labels = [path for own in origin.labels if (path := _beside(file, own))]
             if labels and len(labels) == len(origin.labels):
                 config, images, bag = (_beside(file, own) for own in (origin.config, origin.images, origin.bag))
-                found.append(Earlier(file, labels, config, images, bag, classifier.name))
+                found.append(Earlier(file, labels, config, images, bag, classifier.name, classifier.description.normal))
     return max(found, key=lambda earlier: earlier.file.stat().st_mtime_ns, default=None)
 
 
 def check_same_question(file: Path, labels: Labels, settings: Settings) -> None:
     """Raises InputError if `file` is the classifier of another question, or may be."""
-    if not (earlier := _readable(file)):
+    if not (earlier := readable(file)):
         return
     if earlier.name:
         is_same = earlier.name == labels.name
@@ -75,9 +76,9 @@ def write_keeping_earlier(file: Path, content: bytes) -> Path | None:
     return copy
 
 
-def _readable(file: Path) -> Classifier | None:
+def readable(file: Path) -> TaughtFile | None:
     with suppress(SettingsError):
-        return Classifier(file)
+        return TaughtFile(file)
     return None
 
 

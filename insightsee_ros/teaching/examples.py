@@ -1,13 +1,17 @@
-"""The labelled pictures that a classifier is taught from."""
+"""The labelled pictures that a question is taught from."""
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
-from insightsee_ros.answerers.classifier.copies import Fingerprints
-from insightsee_ros.answerers.classifier.file import Setup
-from insightsee_ros.core import Pixels
+import numpy as np
+
+from insightsee_ros.answerers.taught.copies import Fingerprints
+from insightsee_ros.answerers.taught.file import to_bytes
+from insightsee_ros.answerers.taught.learned import Arrays, Description, LearnerName, Origin, Setup
+from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.data.datasets.item import Item
 
 UNLABELLED = "without a label"
@@ -19,13 +23,17 @@ MIN_EXAMPLES, MIN_GROUPS = 5, 2
 class Example:
     item: Item
     """Messages show its id, which starts with the path of its LABELS if there are several."""
-    pixels: Pixels
-    """The picture at the size that the feature extractor takes."""
+    frame: Frame
+    """The picture as it is judged, at the size that the learner asked for."""
     fingerprint: Fingerprints
     signature: bytes
     """For finding the pictures of one scene. Empty if the row has a group of its own."""
     is_record: bool
     """A record was picked by the node or by a person, usually for being doubtful, so records are no fair sample."""
+
+    @property
+    def pixels(self) -> Pixels:
+        return self.frame.pixels
 
     @cached_property
     def digest(self) -> str:
@@ -38,7 +46,11 @@ class Labels:
     name: str
     kind: str
     answers: tuple[str, ...]
+    learner: LearnerName
+    normal: str
+    """The answer of `--normal`, which the pictures without a label have been given. Empty for other learners."""
     setup: Setup
+    origin: Origin = field(default_factory=Origin)
     examples: list[Example]
     """In the order in which they were taken, as far as that is known. No picture is here twice."""
     unlabelled: list[Example]
@@ -46,6 +58,13 @@ class Labels:
     contradictions: list[list[Example]]
     """Sets of rows that give one picture different labels. They are not among the examples."""
     left_out: Counter[str]
+
+    def file(self, description: type[Description], arrays: Arrays, *, groups: int, **own: Any) -> bytes:
+        """The content of the file. `own` has the fields that the learner's `description` adds."""
+        shared = ("learner", "question", "name", "kind", "answers", "normal", "setup", "origin")
+        fields = {name: getattr(self, name) for name in shared} | {"pictures": len(self.examples), "groups": groups}
+        fingerprints = np.array([example.fingerprint for example in self.examples], "<f2")
+        return to_bytes(description.model_validate(fields | own), {**arrays, "fingerprints": fingerprints})
 
 
 def digest_of_pixels(pixels: Pixels) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.classifier.head import Floats
+from insightsee_ros.answerers.taught.classifier.head import Floats
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import Pixels
 from insightsee_ros.networks.catalog import DINOV2

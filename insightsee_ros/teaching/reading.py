@@ -1,62 +1,60 @@
-"""Reads the LABELS of `insightsee teach`, and prepares their pictures as the node would."""
+"""Turns the rows of one question into the examples that it is taught from, prepared as the node would."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from insightsee_ros.answerers.classifier.classifier import title_of
-from insightsee_ros.answerers.classifier.copies import fingerprint
-from insightsee_ros.answerers.classifier.file import Setup
+from insightsee_ros.answerers.taught.copies import fingerprint
+from insightsee_ros.answerers.taught.learned import LearnerName, Setup
+from insightsee_ros.answers.kinds.number import NUMBER
+from insightsee_ros.answers.kinds.yes_no import YES_NO
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.confidence.groups.scenes import scene_signature
-from insightsee_ros.core import Failure, InputError, Roi, comparable
+from insightsee_ros.core import Failure, InputError, Roi, comparable, listed
 from insightsee_ros.data.bags.bag import BagFrame
-from insightsee_ros.data.datasets.dataset import open_dataset
 from insightsee_ros.data.datasets.formats.node_records import RecordedPicture
 from insightsee_ros.data.datasets.item import Item
-from insightsee_ros.data.datasets.one_question import question_name
 from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay, is_camera_known
 from insightsee_ros.evaluation.running.taught import judged_frame
-from insightsee_ros.networks.dinov2 import extractor_input
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.teaching.examples import UNLABELLED, Example, Labels
+from insightsee_ros.teaching.learners import Learner, learner
+from insightsee_ros.teaching.questions import QuestionRows, is_a_record, open_questions, the_only
 
 _MAX_UNLABELLED = 100  # enough to suggest what to label next, and few enough to cost only seconds
 _SIGNATURE_SIDE = 256  # a large frame is thinned out to about this size, which is faster and gives the same groups
 _SHOWN = 5
 
 
-def read_labels(
-    paths: Sequence[Path],
-    settings: Settings,
-    *,
-    question: str = "",
-    images: Path | None = None,
-    bag: Path | None = None,
-) -> Labels:
-    """Raises InputError unless the labels are those of one yes/no or choice question about one picture."""
-    with ExitStack() as stack:
-        rows, left_out = list[Item](), Counter[str]()
-        for path in paths:
-            dataset = stack.enter_context(
-                open_dataset(path, question=question, images=images, bag=bag, settings=settings)
+def read_labels(paths: Sequence[Path], settings: Settings, *, normal: str = "", **where: Any) -> Labels:
+    """The labels of one question. `where` is as for `open_questions`."""
+    with open_questions(paths, settings, normal=normal, **where) as questions:
+        return labels_of(the_only(questions), settings, normal=normal)
+
+
+def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -> Labels:
+    """Raises InputError for rows that cannot be taught."""
+    rows, left_out = _as_normal(question.rows, normal) if normal else question.rows, question.left_out.copy()
+    for item in rows:
+        if len(item.pictures) > 1:
+            raise InputError(
+                f"{item.id} has {len(item.pictures)} pictures, and a classifier looks at one. Teach a question about "
+                "each camera's picture."
             )
-            left_out.update(dataset.left_out)
-            in_time = sorted(dataset.items(), key=lambda item: (item.bag, item.time or 0))
-            rows += [replace(item, id=f"{path}: {item.id}") if paths[1:] else item for item in in_time]
-        labelled = [row for row in rows if row.reference is not None]
-        _check_one_question(rows)
-        if not labelled:
-            raise InputError("No row has a label. Fill in the column answer, or label with `insightsee review`.")
-        kind, answers = _answers(labelled)
-        labelled = [_with_answers(row, answers) for row in labelled]
-        unlabelled = [row for row in rows if row.reference is None]
-        left_out[UNLABELLED] = len(unlabelled)
-        some = unlabelled[:: len(unlabelled) // _MAX_UNLABELLED + 1]
-        prepared = list(_prepared([*labelled, *some], settings))
+    if not (labelled := [row for row in rows if row.reference is not None]):
+        raise InputError(
+            "No row has a label. Fill in the column answer, or label with `insightsee review`."
+            + " If the pictures show how things should be, add --normal." * (not normal and rows[0].kind is YES_NO)
+        )
+    kind, answers = _answers(labelled)
+    labelled = [_with_answers(row, answers) for row in labelled] if answers else labelled
+    name: LearnerName = "unusual" if normal else "classifier" if answers else "gauge"
+    unlabelled = [row for row in rows if row.reference is None]
+    left_out[UNLABELLED] = len(unlabelled)
+    some = unlabelled[:: len(unlabelled) // _MAX_UNLABELLED + 1]
+    prepared = list(_prepared([*labelled, *some], settings, learner(name)))
 
     examples = [example for example, _ in prepared[: len(labelled)]]
     same_picture = grouped(examples, lambda example: example.digest).values()
@@ -65,9 +63,11 @@ def read_labels(
     left_out["same picture as another row"] = sum(len(same) - 1 for same in agreeing)
     return Labels(
         question=labelled[0].question,
-        name=max(map(question_name, rows)),
+        name=question.name,
         kind=kind,
         answers=answers,
+        learner=name,
+        normal=normal,
         setup=_common_setup([setup for _, setup in prepared[: len(labelled)]], labelled),
         examples=[min(same, key=lambda example: example.is_record) for same in agreeing],
         unlabelled=[example for example, _ in prepared[len(labelled) :]],
@@ -76,33 +76,32 @@ def read_labels(
     )
 
 
-def _check_one_question(rows: list[Item]) -> None:
-    """Rows without a name may join those of one name, because only settings or a record can give a row its name."""
-    by_question = grouped(rows, lambda item: (comparable(item.question), question_name(item)))
-    if len({text for text, _ in by_question}) > 1 or len({name for _, name in by_question if name}) > 1:
-        commonest = sorted(by_question.values(), key=len, reverse=True)[:_SHOWN]
-        shown = (f"{title_of(same[0].question, question_name(same[0]))} ({len(same)} rows)" for same in commonest)
-        raise InputError(
-            f"The labels have {len(by_question)} questions, and a classifier answers one. Choose it with --question: "
-            f"{', '.join(shown)}."
-        )
+def _as_normal(rows: list[Item], normal: str) -> list[Item]:
+    """A row without a label is normal. A record is not, because it may well show a change that the robot flagged."""
     for item in rows:
-        if len(item.pictures) > 1:
+        if item.choices or (item.reference is not None and item.kind is not YES_NO):
+            has = f"the choices {listed(item.choices)}" if item.choices else f"the label {item.reference!r}"
             raise InputError(
-                f"{item.id} has {len(item.pictures)} pictures, and a classifier looks at one. Teach a question about "
-                "each camera's picture."
+                f"--normal is for a question whose answers are yes and no, but {item.id} has {has}. "
+                "Label the rows yes or no, or leave --normal out."
             )
+    return [
+        replace(item, kind=YES_NO, reference=item.reference or (None if is_a_record(item) else normal)) for item in rows
+    ]
 
 
 def _answers(rows: list[Item]) -> tuple[str, tuple[str, ...]]:
     """The kind and all possible answers. A folder of pictures may know fewer choices than the robot's records."""
+    if any(item.kind is NUMBER for item in rows) and all(item.kind.name in ("number", "count") for item in rows):
+        return NUMBER.name, ()
     for item in rows:
         if item.kind.name not in ("yes_no", "choice"):
             labels = list(dict.fromkeys(repr(row.reference) for row in rows))[:_SHOWN]
             raise InputError(
-                f"{item.id} is a question of kind {item.kind.name}, with the label {item.reference!r}, but only yes_no "
-                "and choice can be taught. Correct that label, or list the possible answers in a column choices. "
-                f"The labels include {', '.join(labels)}. If {item.question!r} is a question's name, give --config."
+                f"{item.id} is a question of kind {item.kind.name}, with the label {item.reference!r}, but only "
+                "yes_no, choice and a gauge's number can be taught. Correct that label, list the possible answers in a "
+                f"column choices, or write number in a column kind. The labels include {', '.join(labels)}. "
+                f"If {item.question!r} is a question's name, give --config."
             )
     offered = [(row, row.kind.candidates(row.choices)) for row in rows]
     fullest, answers = max(offered, key=lambda pair: len(pair[1]))
@@ -122,7 +121,7 @@ def _with_answers(row: Item, answers: tuple[str, ...]) -> Item:
     return replace(row, reference=label if label in same else same[0])
 
 
-def _prepared(rows: list[Item], settings: Settings) -> Iterator[tuple[Example, Setup]]:
+def _prepared(rows: list[Item], settings: Settings, learner: Learner) -> Iterator[tuple[Example, Setup]]:
     replay = CameraReplay(rows, settings, as_taught=lambda question, name: question)
     published, changed = dict[tuple[int, int], str](), dict[tuple[int, int], str]()
     for item in with_progress(rows, "Reading pictures"):
@@ -144,7 +143,7 @@ def _prepared(rows: list[Item], settings: Settings) -> Iterator[tuple[Example, S
         step = max(1, min(frame.width, frame.height) // _SIGNATURE_SIDE)
         cells = b"" if item.group or item.reference is None else scene_signature(frame.pixels[::step, ::step])
         yield (
-            Example(item, extractor_input(frame), fingerprint(frame.pixels), cells, is_record),
+            Example(item, learner.shrunk(frame), fingerprint(frame.pixels), cells, is_record),
             Setup(rotation=camera.rotation if camera else None, rendering=frame.rendering, roi=roi),
         )
     for size in published.keys() & changed.keys():

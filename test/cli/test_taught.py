@@ -73,4 +73,4 @@ def test_doctor_checks_each_classifier_against_its_camera(config, file):
 
     done = invoke(doctor, "--only", "models", "--config", config, "--set", "cameras.front.rotation=180")
     assert done.exit_code == 1
-    assert "rotation 90, but the camera front has rotation 180" in findings(done.output)["classifier"]
+    assert "rotation 90, but the camera front has rotation 180" in findings(done.output)["taught"]

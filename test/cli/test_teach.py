@@ -7,7 +7,7 @@ import cv2
 import pytest
 
 from insightsee_ros import Frame
-from insightsee_ros.answerers.classifier.classifier import Classifier
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from support.classifiers import QUESTION, bay_rows, clear_bay, occupied_bay, write_classifier, write_labels
 from support.datasets import write_bag
 from support.processes import ROOT, insightsee
@@ -47,8 +47,8 @@ def test_a_sample_of_a_camera_that_never_moves_can_be_taught(tmp_path):
 
     done = insightsee("teach", tmp_path / "bay", "--out", tmp_path / "bay.classifier")
     assert done.returncode == 0, done.stderr
-    classifier = Classifier(tmp_path / "bay.classifier")
-    found = [classifier.classify(Frame(draw())) for draw in (clear_bay, occupied_bay)]
+    classifier = TaughtFile(tmp_path / "bay.classifier")
+    found = [classifier.judge(Frame(draw())) for draw in (clear_bay, occupied_bay)]
     assert [(own.answer, own.doubt) for own in found] == [("yes", ""), ("no", "")]
 
 
@@ -110,7 +110,7 @@ def test_the_pictures_may_be_in_another_folder(tmp_path):
     write_labels(tmp_path / "media" / "bay.jsonl", bay_rows(12)).rename(tmp_path / "export.jsonl")
     done = insightsee("teach", "export.jsonl", "--images", "media", "--out", "bay.classifier", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    origin = Classifier(tmp_path / "bay.classifier").description.origin
+    origin = TaughtFile(tmp_path / "bay.classifier").description.origin
     assert (origin.labels, origin.images) == (("export.jsonl",), "media")
 
 

@@ -25,7 +25,7 @@ def picture(level):
 def _package_with_the_toy(tmp_path, monkeypatch):
     package = shutil.copytree(ROOT / "insightsee_ros", tmp_path / "site" / "insightsee_ros")
     shutil.copytree(ROOT / "test" / "support" / "brightness", package / "answerers" / "brightness")
-    catalog, line = package / "settings" / "catalog.py", '    "classifier": ("taught",),\n'
+    catalog, line = package / "settings" / "catalog.py", '    "taught": ("taught",),\n'
     catalog.write_text(catalog.read_text().replace(line, line + '    "brightness": ("brightness",),\n'))
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
     monkeypatch.chdir(tmp_path)

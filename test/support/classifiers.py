@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from insightsee_ros import Settings
-from insightsee_ros.answerers.classifier.file import Setup, read_archive, to_bytes
+from insightsee_ros.answerers.taught.file import read_archive, to_bytes
+from insightsee_ros.answerers.taught.learned import Setup
+from insightsee_ros.teaching.classifier.teach import teach
 from insightsee_ros.teaching.reading import read_labels
-from insightsee_ros.teaching.teach import teach
 
 QUESTION = "Is the bay clear?"
 _drawing = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "draw_bay.py"))
@@ -55,8 +56,8 @@ def write_labels(path, rows):
 
 def write_classifier(path, *, setup=None, **description):
     """The bay's classifier. `setup` is a dict, and the keywords change its description, such as `question`."""
-    taught, head = read_archive(io.BytesIO(_bay_classifier()), path)
-    path.write_bytes(to_bytes(taught.model_copy(update={"setup": Setup(**setup or {})} | description), head))
+    taught, arrays = read_archive(io.BytesIO(_bay_classifier()), path)
+    path.write_bytes(to_bytes(taught.model_copy(update={"setup": Setup(**setup or {})} | description), arrays))
     return path
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame, Question, Settings, SettingsError
-from insightsee_ros.answerers.classifier.classifier import Classifier
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from insightsee_ros.core import InputError
 from insightsee_ros.data.records.recorder import Recorder
 from insightsee_ros.engine.runtime import EngineRuntime
@@ -110,7 +110,7 @@ def test_a_classifier_without_a_name_serves_neither_bay(make_engine, tmp_path):
 def test_the_file_of_the_other_bay_is_not_replaced(robot, settings, tmp_path):
     labels = read_labels([robot / "first.jsonl"], settings, question="right")
     unnamed = {
-        name: write_classifier(tmp_path / name, setup=dict(Classifier(robot / f"{name}.classifier").setup))
+        name: write_classifier(tmp_path / name, setup=dict(TaughtFile(robot / f"{name}.classifier").setup))
         for name in REGIONS
     }
     for file in (robot / "right.classifier", unnamed["right"]):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame
-from insightsee_ros.answerers.classifier.classifier import Classifier
-from insightsee_ros.answerers.classifier.file import read_archive
+from insightsee_ros.answerers.taught.file import read_archive
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from insightsee_ros.evaluation.gate_limits import parse_max_false
-from insightsee_ros.teaching.teach import teach
+from insightsee_ros.teaching.classifier.teach import teach
 from support.classifiers import QUESTION, bay_rows, clear_bay, covered_bay, occupied_bay, save
 
 RED, GREEN, AMBER, BLUE = (230, 20, 20), (20, 210, 60), (250, 170, 0), (30, 60, 240)
@@ -21,7 +21,7 @@ RED, GREEN, AMBER, BLUE = (230, 20, 20), (20, 210, 60), (250, 170, 0), (30, 60, 
 def classify(file, pixels):
     with tempfile.NamedTemporaryFile(buffering=0) as stored:
         stored.write(file)
-        return Classifier(stored.name).classify(Frame(pixels))
+        return TaughtFile(stored.name).judge(Frame(pixels))
 
 
 def lamp(colour, seed):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from insightsee_ros.answerers.classifier.head import Scores
-from insightsee_ros.teaching.thresholds import min_probability
+from insightsee_ros.answerers.taught.classifier.head import Scores
+from insightsee_ros.teaching.classifier.thresholds import min_probability
 
 
 def threshold(*runs):

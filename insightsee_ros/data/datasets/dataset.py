@@ -12,7 +12,7 @@ from pathlib import Path
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import InputError
 from insightsee_ros.data.bags.bag import BagFrame
-from insightsee_ros.data.datasets.formats import node_records, parquet
+from insightsee_ros.data.datasets.formats import node_records, parquet, plain_pictures
 from insightsee_ros.data.datasets.formats.detect import read_dataset
 from insightsee_ros.data.datasets.formats.seed_bench import dimension_name
 from insightsee_ros.data.datasets.item import Item, digest_of
@@ -60,16 +60,20 @@ def open_dataset(
     seed: int = 0,
     settings: Settings | None = None,
     as_taught: AsTaught | None = None,
+    needs_labels: bool = True,
 ) -> Iterator[Dataset]:
     """Read a dataset, and keep its bags open inside the `with` block. An InputError lists the first few bad rows.
 
     A row that asks a named question of the `settings` gets that question's text, choices, kind, context and regions.
+    Where nothing `needs_labels`, a picture or a plain folder of pictures is a dataset too.
     """
     known = KnownQuestions(settings or Settings(), as_taught)
     with ExitStack() as stack:
         try:
             if folders := sorted(node_records.each_folder_at(path)):
                 format_name, rows = node_records.NAME, node_records.read_rows(folders, stack)
+            elif not needs_labels and plain_pictures.are_at(path):
+                format_name, rows = plain_pictures.NAME, iter(plain_pictures.read_rows(path))
             else:
                 path = path / LABELS_FILE if (path / LABELS_FILE).is_file() else path
                 format_name, rows = read_dataset(path, question_is_given=bool(question.strip()))
@@ -87,7 +91,8 @@ def open_dataset(
             digest = _checked_digest(tasks, places)
         except (InputError, OSError) as error:
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
-        _warn_of_labels(path, [item for task in tasks for item in task if not item.probe], places)
+        if needs_labels:
+            _warn_of_labels(path, [item for task in tasks for item in task if not item.probe], places)
         yield Dataset(path.name, format_name, _in_reading_order(tasks), dict(left_out), digest)
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame, Question, Roi, Settings
-from insightsee_ros.answerers.classifier.file import Setup
+from insightsee_ros.answerers.taught.learned import Setup
 from insightsee_ros.cameras.decoding.layouts import decode_raw
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.core import Header, InputError

@@ -57,7 +57,7 @@ def read_rows(root: Path) -> list[RawRow]:
         return []
     # File names usually count up with time, so this order puts the frames of one scene next to each other.
     pictures = [_Picture(file.parts[0], Path(*file.parts[1:])) for file in usable]
-    pictures.sort(key=lambda picture: (_natural(picture.inside.as_posix()), picture))
+    pictures.sort(key=lambda picture: (natural_order(picture.inside.as_posix()), picture))
     try:
         _check_layout(pictures)
         answers, choices = _answers(Counter(picture.folder for picture in pictures))
@@ -116,7 +116,7 @@ def files_in(root: Path, inside: Path = Path()) -> Iterator[Path]:
             yield from files_in(root, inside / path.name)
 
 
-def _natural(name: str) -> list[Any]:
+def natural_order(name: str) -> list[Any]:
     """A sort key that puts frame2 before frame10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name.casefold()))]
 
@@ -155,7 +155,7 @@ def _answers(sizes: Counter[str]) -> tuple[dict[str, str], list[str]]:
     if all(folded(text) in YES_NO_WORDS for text in texts.values()):
         return {name: YES_NO_WORDS[folded(text)] for name, text in texts.items()}, []
     usual = {folded(texts[name]): texts[name] for name in sorted(sizes, key=lambda name: (sizes[name], name))}
-    choices = sorted(usual.values(), key=_natural)
+    choices = sorted(usual.values(), key=natural_order)
     if len(choices) == 1:
         raise InputError(
             f"only the subfolder {choices[0]!r} has pictures. "

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from insightsee_ros.answerers.classifier.colours import vivid_shares
-from insightsee_ros.answerers.classifier.head import Doubt, Head, Thresholds
+from insightsee_ros.answerers.taught.classifier.colours import vivid_shares
+from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Thresholds
 from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.networks.dinov2 import SIDE
+from insightsee_ros.teaching.classifier.fitting import most_varied
+from insightsee_ros.teaching.classifier.held_out import HeldOutTest
+from insightsee_ros.teaching.classifier.thresholds import AIM
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, MIN_GROUPS, Example, Labels
 from insightsee_ros.teaching.features import FeatureCache
-from insightsee_ros.teaching.fitting import most_varied
 from insightsee_ros.teaching.groups import Groups
-from insightsee_ros.teaching.held_out import HeldOutTest
-from insightsee_ros.teaching.thresholds import AIM
 
 _SHOWN = 5
 _LOW_COVERAGE = 0.9
@@ -41,7 +41,10 @@ def shortages(labels: Labels, groups: Groups) -> dict[str, str]:
 
 def too_few_answers(labels: Labels) -> str:
     if len(present := {example.item.reference for example in labels.examples}) == 1:
-        return f"Only one answer is labelled, {present.pop()!r}. A classifier needs examples of at least two answers."
+        only = present.pop()
+        cause = f"Only one answer is labelled, {only!r}. A classifier needs examples of at least two answers."
+        hint = f" To learn what is normal from these pictures, and flag whatever differs, add --normal {only}."
+        return cause + hint * (labels.kind == "yes_no")
     return (
         f"There are too few labels. At least two answers need {MIN_EXAMPLES} different pictures each, "
         f"from {MIN_GROUPS} or more groups."

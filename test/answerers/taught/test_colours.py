@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from insightsee_ros.answerers.classifier.colours import usual_shares, vivid_shares
+from insightsee_ros.answerers.taught.classifier.colours import usual_shares, vivid_shares
 
 
 def lamp(colour, side=20):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from insightsee_ros import SettingsError
-from insightsee_ros.answerers.classifier.classifier import Classifier
-from insightsee_ros.answerers.classifier.file import is_classifier, read_archive, to_bytes
+from insightsee_ros.answerers.taught.file import is_classifier, read_archive, to_bytes
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from support.classifiers import write_classifier
 
 pytestmark = pytest.mark.downloads
@@ -38,7 +38,7 @@ def npy(array):
 
 def refusal(file):
     with pytest.raises(SettingsError) as error:
-        Classifier(file)
+        TaughtFile(file)
     assert str(file) in str(error.value)
     assert "insightsee teach" in str(error.value)
     return str(error.value)
@@ -51,7 +51,8 @@ def test_a_file_is_written_again_byte_for_byte(file):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "has format version 2"),
+        ({"format_version": 3}, "has format version 3"),
+        ({"learner": "oracle"}, "the learner 'oracle'"),
         ({"encoder": "another/encoder"}, "the encoder 'another/encoder'"),
         ({"format": "insightsee calibration"}, "is not a classifier"),
         ({"answers": ["yes", "no", "maybe"]}, "do not fit together"),

@@ -8,10 +8,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 
-from insightsee_ros.answerers.classifier.head import Floats, Head, Scores
+from insightsee_ros.answerers.taught.classifier.head import Floats, Head, Scores
 from insightsee_ros.common.progress import with_progress
+from insightsee_ros.teaching.classifier.training_set import Indices, TrainingSet
 from insightsee_ros.teaching.groups import FOLDS
-from insightsee_ros.teaching.training_set import Indices, TrainingSet
 
 _STRENGTH = 1000.0  # scikit-learn's C times the number of rows, so that the regularisation does not depend on that
 _IMPOSSIBLE = -1e4  # the bias of an answer that has no examples

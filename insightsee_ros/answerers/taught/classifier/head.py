@@ -1,7 +1,7 @@
 """The part of a classifier that is learned from labels, and the rules that decide when its answer may be given."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import Annotated, NamedTuple
@@ -9,8 +9,6 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
-
-from insightsee_ros.answerers.classifier.copies import FINGERPRINT_LENGTH, Fingerprints
 
 Floats = NDArray[np.float32]
 
@@ -52,8 +50,6 @@ class Head:
     example_answers: NDArray[np.int64]
     usual_colours: Floats
     """For each answer and hue, the largest share of a picture that the taught examples explain."""
-    fingerprints: Fingerprints = field(default_factory=lambda: np.empty((0, FINGERPRINT_LENGTH), np.float16))
-    """One row for each taught picture. They affect no answer, and a file may lack them."""
 
     def scores(self, features: Floats, colours: Floats) -> Scores:
         """`colours` is the `vivid_shares` of the same pictures."""

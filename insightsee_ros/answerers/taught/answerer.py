@@ -1,4 +1,4 @@
-"""The strategy `taught`: the classifier that was taught a question answers it, or says why it has doubts."""
+"""The strategy `taught`: the file that was taught a question answers it, or says why it has doubts."""
 
 import asyncio
 import time
@@ -6,18 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
+from insightsee_ros.agents.stance import Verdict
 from insightsee_ros.answerers.base import CannotAnswer, Conclusion, Needs, SelfTest, TaughtAnswerer
-from insightsee_ros.answerers.classifier.declared import check_declared
-from insightsee_ros.answerers.classifier.taught import Classifiers, TaughtQuestion
 from insightsee_ros.answerers.request import Attempt, Request
+from insightsee_ros.answerers.taught.declared import check_declared
+from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
 from insightsee_ros.answers.task import Task
-from insightsee_ros.core import Finding, Frame, Identity, Question, Roi, listed
+from insightsee_ros.core import Finding, Frame, Identity, Question, Roi
 from insightsee_ros.networks.catalog import DINOV2
 from insightsee_ros.settings.cameras import CameraOptions
 from insightsee_ros.settings.settings import Settings
 
 _REVISION = "1"
 """Change this when the same classifier file can give other answers than before."""
+_DIFFERENCE = "unusual"
 _CURE = "Get a better view, or label such pictures and teach again. on_doubt can pass them to the agents."
 
 
@@ -36,13 +38,16 @@ class ClassifierAnswerer(TaughtAnswerer):
     async def answer(self, attempt: Attempt) -> Conclusion:
         request, scene, taught = attempt.request, attempt.scene, self._taught(attempt.request)
         least = request.settings.min_confidence
-        verdict = await asyncio.to_thread(lambda: taught.verdict(scene.frames()[0], request.task, min_confidence=least))
-        answer = "" if verdict.doubt else verdict.answer
-        text = verdict.doubt or f"The picture is like those that were taught as {answer!r}."
+        found = await asyncio.to_thread(lambda: taught.answer(scene.frames()[0], request.task, min_confidence=least))
+        answer, probabilities = "" if found.doubt else found.answer, dict(found.probabilities)
+        regions = tuple(scene.region(0, box, label=_DIFFERENCE) for box in found.boxes)
+        text, confidence = found.doubt or found.reason, probabilities.get(answer)
         attempt.transcript.add_turn(
-            "classifier", "classify", text, answer=answer, confidence=verdict.probabilities.get(answer)
+            "classifier", "classify", text, answer=answer, confidence=confidence, regions=regions
         )
-        return Conclusion(verdict, cure=(request.stands_for and taught.missing_preparation(scene.images[0])) or _CURE)
+        verdict = Verdict(answer=found.answer, doubt=found.doubt, probabilities=probabilities)
+        cure = (request.stands_for and taught.missing_preparation(scene.images[0])) or _CURE
+        return Conclusion(verdict, cure=cure, fields={"model": taught.learned.MODEL})
 
     def identity(self, request: Request) -> Identity:
         return {
@@ -92,9 +97,9 @@ class ClassifierAnswerer(TaughtAnswerer):
 
 def _timed(classifier: TaughtQuestion) -> Finding:
     device, began = DINOV2.get().device, time.perf_counter()
-    classifier.classify(Frame(np.zeros((720, 1280, 3), np.uint8)))
+    classifier.judge(Frame(np.zeros((720, 1280, 3), np.uint8)))
     speed = f"{1000 * (time.perf_counter() - began):.0f} ms, with {DINOV2.name} on {device}"
-    answers = f"It answers {classifier.title} with {listed(classifier.answers)}"
+    answers = f"It answers {classifier.title} with {classifier.gives}"
     return Finding("ok", f"classifier {classifier.path}", f"{answers}. An answer took {speed}.")
 
 

@@ -4,7 +4,7 @@ import pytest
 from skimage import data
 
 from insightsee_ros import Frame
-from insightsee_ros.answerers.classifier.classifier import Classifier
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from support.classifiers import clear_bay, covered_bay, occupied_bay, write_classifier
 
 pytestmark = pytest.mark.downloads
@@ -12,8 +12,8 @@ pytestmark = pytest.mark.downloads
 
 @pytest.fixture
 def classify(tmp_path):
-    classifier = Classifier(write_classifier(tmp_path / "bay.classifier"))
-    return lambda pixels: classifier.classify(Frame(pixels))
+    classifier = TaughtFile(write_classifier(tmp_path / "bay.classifier"))
+    return lambda pixels: classifier.judge(Frame(pixels))
 
 
 def with_patch(pixels, colour, *, top, left, height, width):

@@ -2,8 +2,9 @@
 
 from dataclasses import astuple, replace
 
-from insightsee_ros.agents.stance import Verdict
-from insightsee_ros.answerers.classifier.classifier import Classifier, title_of
+from insightsee_ros.answerers.taught.folders import named_files
+from insightsee_ros.answerers.taught.learned import Judgement
+from insightsee_ros.answerers.taught.taught_file import TaughtFile, title_of
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.cameras.scene import Scene, SceneImage
@@ -14,19 +15,23 @@ from insightsee_ros.settings.settings import Settings
 _TEACH_AGAIN = "or run `insightsee teach` again with the node's --config."
 
 
-class TaughtQuestion(Classifier):
-    """A classifier in use. The checks raise SettingsError when it does not fit what it is to be used for."""
+class TaughtQuestion(TaughtFile):
+    """A taught file in use. The checks raise SettingsError when it does not fit what it is to be used for."""
 
-    def verdict(self, frame: Frame, task: Task, *, min_confidence: float) -> Verdict:
-        """This blocks. A calibration does not apply, because the classifier has thresholds of its own."""
-        spelled, found = self.spellings(task), self.classify(frame)
-        answer, confidence, doubt = spelled[found.answer], found.probabilities[found.answer], found.doubt
-        if not doubt and confidence < min_confidence:
-            doubt = (
-                f"The classifier's confidence in {answer!r} is {confidence:.3f} (min_confidence is {min_confidence:g})."
-            )
-        probabilities = {spelled[own]: probability for own, probability in found.probabilities.items()}
-        return Verdict(answer=answer, doubt=doubt, probabilities=probabilities)
+    def answer(self, frame: Frame, task: Task, *, min_confidence: float) -> Judgement:
+        """This blocks. A calibration does not apply, because the file has thresholds of its own."""
+        spelled, found = self.spellings(task), self.judge(frame)
+        probabilities = {spelled.get(own, own): probability for own, probability in found.probabilities.items()}
+        found = found._replace(answer=spelled.get(found.answer, found.answer), probabilities=probabilities)
+        if found.doubt or (confidence := probabilities.get(found.answer, 0.0)) >= min_confidence:
+            return found
+        known = f"{confidence:.3f}" if probabilities else "not known"
+        doubt = f"The classifier's confidence in {found.answer!r} is {known} (min_confidence is {min_confidence:g})."
+        return found._replace(doubt=doubt)
+
+    @property
+    def gives(self) -> str:
+        return listed(self.answers) if self.answers else "a number"
 
     def completed(self, question: Question) -> Question:
         """A question that has no choices and no kind gets those that were taught."""
@@ -38,12 +43,12 @@ class TaughtQuestion(Classifier):
         """Each taught answer as the task spells it. The order and the letter case of the choices do not matter."""
         answers, loosely = self.answers, {comparable(choice): choice for choice in task.candidates}
         spelled = {own: own if own in task.candidates else loosely.get(comparable(own), "") for own in answers}
-        if sorted(spelled.values()) == sorted(task.candidates):
+        if sorted(spelled.values()) == sorted(task.candidates) and (answers or task.kind.name == self.kind):
             return spelled
         asked = f"the answers {listed(task.candidates)}" if task.candidates else f"the kind {task.kind.name}"
-        wanted = "those as its choices" if self.kind == "choice" else "the kind yes_no and no choices"
+        wanted = "those as its choices" if self.kind == "choice" else f"the kind {self.kind} and no choices"
         raise SettingsError(
-            f"The classifier {self.path} answers {listed(answers)}, but the question has {asked}. "
+            f"The classifier {self.path} answers {self.gives}, but the question has {asked}. "
             f"Give the question {wanted}, or teach a classifier for it as it is."
         )
 
@@ -108,7 +113,7 @@ class Classifiers:
     """The files that the setting `classifiers` names. Raises SettingsError for one that cannot be used."""
 
     def __init__(self, settings: Settings) -> None:
-        self.all = [TaughtQuestion(path) for path in dict.fromkeys(settings.classifiers)]
+        self.all = [TaughtQuestion(path) for path in named_files(settings.classifiers)]
         for taught in self.all:
             if not taught.name and len(names := settings.names_for(Question(taught.question))) > 1:
                 raise SettingsError(

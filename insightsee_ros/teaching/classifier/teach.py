@@ -1,38 +1,39 @@
 """From labels to a classifier: encode, test on held-out groups, choose the thresholds, and fit on everything."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from insightsee_ros.answerers.classifier.file import Description, Origin, to_bytes
-from insightsee_ros.answerers.classifier.head import Thresholds
+from insightsee_ros.answerers.taught.classifier.classifier import ClassifierDescription, arrays_of
+from insightsee_ros.answerers.taught.classifier.head import Thresholds
 from insightsee_ros.confidence.file import Guarantee
 from insightsee_ros.confidence.max_false import MaxFalse
 from insightsee_ros.confidence.threshold import NoFit, guarantee
-from insightsee_ros.teaching import advice
+from insightsee_ros.core import Frame
+from insightsee_ros.networks.dinov2 import extractor_input
+from insightsee_ros.teaching.classifier import advice
+from insightsee_ros.teaching.classifier.fitting import cross_validate, fit_head
+from insightsee_ros.teaching.classifier.held_out import HeldOutTest
+from insightsee_ros.teaching.classifier.summary import ClassifierSummary
+from insightsee_ros.teaching.classifier.thresholds import familiarity_thresholds, label_slips, min_probability
+from insightsee_ros.teaching.classifier.training_set import training_set
 from insightsee_ros.teaching.examples import Labels
 from insightsee_ros.teaching.features import FeatureCache
-from insightsee_ros.teaching.fitting import cross_validate, fit_head
 from insightsee_ros.teaching.groups import groups_of
-from insightsee_ros.teaching.held_out import HeldOutTest
-from insightsee_ros.teaching.summary import Summary
-from insightsee_ros.teaching.thresholds import familiarity_thresholds, label_slips, min_probability
-from insightsee_ros.teaching.training_set import training_set
+from insightsee_ros.teaching.summary import Taught
 
 
-class Taught(NamedTuple):
-    summary: Summary
-    file: bytes
-    """The content of the classifier file. Empty if the question cannot be learned, and `summary.refusal` says why."""
+def shrunk(frame: Frame) -> Frame:
+    return Frame(extractor_input(frame))
 
 
-def teach(
-    labels: Labels, *, max_error: float | None = None, max_false: Sequence[MaxFalse] = (), origin: Origin | None = None
-) -> Taught:
+def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence[MaxFalse] = ()) -> Taught:
     groups = groups_of(labels.examples)
-    summary, shortages = Summary.of(labels, groups), advice.shortages(labels, groups)
+    summary, shortages = (
+        ClassifierSummary.of(labels, groups=len(set(groups.independent))),
+        advice.shortages(labels, groups),
+    )
+    summary.add_usual_views(groups)
     summary.label_next += shortages.values()
     if len(labels.answers) - len(shortages) < 2:
         summary.refusal = advice.too_few_answers(labels)
@@ -66,14 +67,9 @@ def teach(
         return Taught(summary, b"")
 
     head = fit_head(data, np.arange(len(features)))
-    head = replace(head, fingerprints=np.array([example.fingerprint for example in labels.examples]))
     summary.label_next += advice.unlabelled_pictures(labels.unlabelled, head, thresholds, cache)
-    description = Description.model_validate(
-        {name: getattr(labels, name) for name in ("question", "name", "kind", "answers", "setup")}
-        | {"thresholds": thresholds, "pictures": summary.pictures, "groups": summary.groups}
-        | {"guarantee": summary.guarantee, "origin": origin or Origin()}
-    )
-    return Taught(summary, to_bytes(description, head))
+    own = {"thresholds": thresholds, "guarantee": summary.guarantee}
+    return Taught(summary, labels.file(ClassifierDescription, arrays_of(head), groups=summary.groups, **own))
 
 
 def _aiming_at_few_errors(candidates: Thresholds, test: HeldOutTest) -> Thresholds:

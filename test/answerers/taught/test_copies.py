@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from insightsee_ros.answerers.classifier.copies import fingerprint, is_copy
+from insightsee_ros.answerers.taught.copies import fingerprint, is_copy
 from support.classifiers import clear_bay, occupied_bay
 
 

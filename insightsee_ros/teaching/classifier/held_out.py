@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from insightsee_ros.answerers.classifier.head import Doubt, Scores, Thresholds
+from insightsee_ros.answerers.taught.classifier.head import Doubt, Scores, Thresholds
 from insightsee_ros.confidence.sample import Answer, Sample
+from insightsee_ros.teaching.classifier.thresholds import Mask
+from insightsee_ros.teaching.classifier.training_set import Indices
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, Labels
 from insightsee_ros.teaching.groups import Groups
-from insightsee_ros.teaching.thresholds import Mask
-from insightsee_ros.teaching.training_set import Indices
 
 
 @dataclass(frozen=True)

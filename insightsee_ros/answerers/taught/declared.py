@@ -1,6 +1,6 @@
 """Checking the classifiers against the questions and the cameras that the settings declare, before any request."""
 
-from insightsee_ros.answerers.classifier.taught import Classifiers, TaughtQuestion
+from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
 from insightsee_ros.answers.task import Task
 from insightsee_ros.core import Failure, Question, Roi, SettingsError
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA

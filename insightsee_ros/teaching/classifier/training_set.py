@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.classifier.colours import usual_shares, vivid_shares
-from insightsee_ros.answerers.classifier.head import Floats
+from insightsee_ros.answerers.taught.classifier.colours import usual_shares, vivid_shares
+from insightsee_ros.answerers.taught.classifier.head import Floats
 from insightsee_ros.core import Pixels
 from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.teaching.examples import Labels

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.classifier.head import Floats, Scores, Thresholds, worst_cells
-from insightsee_ros.teaching.training_set import Indices, TrainingSet
+from insightsee_ros.answerers.taught.classifier.head import Floats, Scores, Thresholds, worst_cells
+from insightsee_ros.teaching.classifier.training_set import Indices, TrainingSet
 
 Mask = NDArray[np.bool_]
 

@@ -1,1 +1,0 @@
-"""Taught classifiers: their files, and how they answer."""

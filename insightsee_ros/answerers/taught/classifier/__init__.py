@@ -1,0 +1,1 @@
+"""A classifier: one of a few answers, learned from labelled pictures of each."""

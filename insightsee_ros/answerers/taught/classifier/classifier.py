@@ -1,0 +1,94 @@
+"""A classifier in use: it gives the most probable answer, and says when that must not be acted on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from insightsee_ros.answerers.taught.classifier.colours import HUES, vivid_shares
+from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Scores, Thresholds
+from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
+from insightsee_ros.confidence.file import Guarantee
+from insightsee_ros.core import Frame
+from insightsee_ros.networks.catalog import DINOV2
+from insightsee_ros.networks.dinov2 import EXTRACTOR_ID, GRID, WIDTH, extractor_input
+
+_STORED_AS = {
+    "answer_weights": "<f4",
+    "obscured_weights": "<f4",
+    "examples": "<f2",
+    "example_answers": "<i8",
+    "usual_colours": "<f4",
+}
+
+
+class ClassifierDescription(Description, frozen=True):
+    encoder: str = EXTRACTOR_ID
+    thresholds: Thresholds
+    guarantee: Guarantee | None = None
+
+
+def arrays_of(head: Head) -> dict[str, NDArray[Any]]:
+    return {name: getattr(head, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+
+
+class Classifier(Learned):
+    DESCRIPTION, MODEL = ClassifierDescription, DINOV2.name
+
+    def __init__(self, description: ClassifierDescription, arrays: Arrays) -> None:
+        self.description, self.answers = description, description.answers
+        head = Head(**{name: arrays[name] for name in _STORED_AS})
+        self.head = replace(head, examples=head.examples.astype(np.float32))
+        _check_shapes(description, self.head)
+
+    def judge(self, frame: Frame) -> Judgement:
+        pixels = extractor_input(frame)
+        scores = self.head.scores(DINOV2.get().features(pixels)[None], vivid_shares([pixels]))
+        answer = self.answers[scores.best[0]]
+        probabilities = dict(zip(self.answers, scores.probabilities[0].tolist(), strict=True))
+        reason = f"The picture is like those that were taught as {answer!r}."
+        return Judgement(answer, self._doubt(scores), reason, probabilities)
+
+    def _doubt(self, scores: Scores) -> str:
+        thresholds, best = self.description.thresholds, int(scores.best[0])
+        answer = self.answers[best]
+        match thresholds.doubts(scores)[0]:
+            case Doubt.OBSCURED:
+                return "The picture looks covered or blurred, compared with those that the classifier was taught."
+            case Doubt.UNFAMILIAR:
+                return (
+                    f"The picture is unlike those that the classifier was taught as {answer!r}: its distance from them "
+                    f"is {scores.distances[0, best]:.3f}, and the limit is {thresholds.max_distance[best]:.3f}."
+                )
+            case Doubt.NEW_COLOUR:
+                return (
+                    f"The picture looks most like {answer!r}, but {scores.new_colour[0, best]:.1%} of it has a colour "
+                    "that the taught pictures of that answer do not have."
+                )
+            case Doubt.NOT_LEARNED:
+                return f"The picture looks most like {answer!r}, but that answer was not learned from the labels."
+            case Doubt.UNCERTAIN:
+                return (
+                    f"The classifier gives {answer!r} a probability of {scores.confidence[0]:.3f}, and that answer "
+                    f"needs {thresholds.min_probability[best]:.3f}."
+                )
+        return ""
+
+
+def _check_shapes(description: ClassifierDescription, head: Head) -> None:
+    answers, thresholds = len(description.answers), description.thresholds
+    if not (
+        answers == len(thresholds.min_probability) == len(thresholds.max_distance) == len(thresholds.max_new_colour)
+        and head.usual_colours.shape == (answers, HUES)
+        and head.answer_weights.shape == (answers, GRID * GRID * WIDTH + 1)
+        and head.obscured_weights.shape == (2, WIDTH + 1)
+        and head.examples.shape == (*head.example_answers.shape, GRID * GRID, WIDTH)
+        and head.example_answers.dtype.kind == "i"
+        and set(head.example_answers.tolist()) <= set(range(answers))
+        and np.isfinite(head.answer_weights).all()
+    ):
+        raise ValueError("its parts do not fit together")
+
+
+LEARNED = Classifier

@@ -1,0 +1,82 @@
+"""What every taught file holds, and what each sort of learned model must provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from insightsee_ros.cameras.scene import Box
+from insightsee_ros.core import Frame, Roi
+
+FORMAT, FORMAT_VERSION = "insightsee classifier", 2
+
+Arrays = Mapping[str, NDArray[Any]]
+LearnerName = Literal["classifier", "unusual", "gauge"]
+
+
+class Setup(BaseModel, frozen=True):
+    """What the taught pictures went through. None means that it is not known, or was not the same for all of them."""
+
+    rotation: int | None = None
+    rendering: str | None = None
+    roi: Roi | None = None
+
+
+class Origin(BaseModel, frozen=True):
+    """The paths that `teach` was given, relative to the file's folder, so that the question can be taught again."""
+
+    labels: tuple[str, ...] = ()
+    config: str = ""
+    images: str = ""
+    bag: str = ""
+
+
+class Description(BaseModel, frozen=True):
+    """The content of classifier.json. Each learner adds its own fields in a subclass."""
+
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    learner: LearnerName = "classifier"
+    question: str
+    name: str = ""
+    """The named question that it was taught for. Without one, it goes by its wording."""
+    kind: Literal["yes_no", "choice", "number"]
+    answers: tuple[str, ...]
+    """Empty for the kind number."""
+    normal: str = ""
+    """The answer that `teach --normal` was given."""
+    setup: Setup
+    pictures: int
+    groups: int
+    origin: Origin = Origin()
+
+
+class Judgement(NamedTuple):
+    answer: str
+    """With a `doubt`, this is only a guess, and may be empty."""
+    doubt: str = ""
+    """A sentence that says why the answer must not be acted on. Empty if there is no such reason."""
+    reason: str = ""
+    """A sentence that says what was seen, for an answer without a doubt."""
+    probabilities: Mapping[str, float] = {}
+    """Empty if the learner gives no confidence."""
+    boxes: tuple[Box, ...] = ()
+    """Where the frame differs from the taught ones."""
+
+
+class Learned(ABC):
+    """The part of a taught file that judges pictures."""
+
+    DESCRIPTION: ClassVar[type[Description]]
+    MODEL: ClassVar[str]
+    """What `Decision.model` says."""
+
+    @abstractmethod
+    def __init__(self, description: Any, arrays: Arrays) -> None:
+        """`description` is a DESCRIPTION. Raises ValueError or LookupError if the parts do not fit together."""
+
+    @abstractmethod
+    def judge(self, frame: Frame) -> Judgement:
+        """`frame` must be aligned, cropped and upright. This blocks, and several threads may call it at once."""

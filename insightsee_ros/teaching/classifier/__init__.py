@@ -1,0 +1,1 @@
+"""Teaching a classifier from labelled pictures of each answer."""
