@@ -30,7 +30,7 @@ def test_one_of_several_questions_must_be_chosen(labels_of):
     ("changes", "cause"),
     [
         ([{"answer": ""}] * 2, "No row has a label"),
-        ([{"question": "How many are there?", "answer": "2"}] * 2, "kind count.*only yes_no and choice"),
+        ([{"question": "How many are there?", "answer": "2"}] * 2, "kind count.*only yes_no, choice and a gauge"),
         ([{"choices": ["a", "b"], "answer": "a"}, {"choices": ["a", "c"], "answer": "a"}], "the same choices"),
         ([{"image": None, "images": ["labels-0.png", "labels-1.png"]}, {}], "row0 has 2 pictures"),
     ],

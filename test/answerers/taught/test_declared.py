@@ -41,8 +41,8 @@ def test_a_missing_file_stops_the_start(start, file):
 
 def test_a_newer_file_stops_the_start(start, file):
     with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("classifier.json", json.dumps({"format": "insightsee classifier", "format_version": 2}))
-    with pytest.raises(SettingsError, match=r"format version 2.*Upgrade insightsee"):
+        archive.writestr("classifier.json", json.dumps({"format": "insightsee classifier", "format_version": 3}))
+    with pytest.raises(SettingsError, match=r"format version 3.*Upgrade insightsee"):
         start()
 
 
