@@ -7,7 +7,8 @@ from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.depth_pairing import DepthMaps
 from insightsee_ros.cameras.scene import Scene
-from insightsee_ros.core import Question
+from insightsee_ros.cameras.stations.station import Station
+from insightsee_ros.core import Identity, Question
 from insightsee_ros.models.model import Models
 from insightsee_ros.settings.cameras import NamedCamera
 from insightsee_ros.settings.settings import Settings
@@ -27,6 +28,13 @@ class Request:
     """The cameras whose frames the attached pictures are. They give the pictures their rotation and content."""
     on_doubt: "Request | None" = None
     """The same request for the next answerer, which gets it if this one is unsure."""
+    station: Station | None = None
+    """The station of the named question. The frame of its first camera is aligned to it, unless that is prepared."""
+
+    @property
+    def station_identity(self) -> Identity:
+        """It belongs to `config_id` and to a run. A calibration does not depend on it, as it does not on a region."""
+        return self.station.identity if self.station else {}
 
     @property
     def chain(self) -> list["Request"]:

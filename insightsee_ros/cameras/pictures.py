@@ -1,5 +1,6 @@
 """Decodes picture files and compressed images into Frames."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -15,6 +16,8 @@ from insightsee_ros.cameras.decoding.picture_files import decode_file, opened
 from insightsee_ros.cameras.decoding.rendering import captioned, rendered
 from insightsee_ros.cameras.decoding.zstd import unpacked, zstd_image
 from insightsee_ros.core import Content, Encoded, Failure, Frame, Header, Picture, Status, user_path
+
+PICTURE_SUFFIX = re.compile(r"(?i)\.(?:jpe?g|jpe|jfif|png|webp|avif|bmp|tiff?|gif|p[bgnp]m)")
 
 
 def as_frame(picture: Picture, content: Content = "auto") -> Frame:

@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.cameras.stations.placement import Placement
+from insightsee_ros.cameras.stations.station import NotAtStation, Station
 from insightsee_ros.cameras.transforms import cropped, jpeg_for_model, placement, upright
 from insightsee_ros.core import Encoded, Frame, PromptImage, Region, Roi, View
 
@@ -27,11 +29,36 @@ class SceneImage:
     frame: Frame | None
     """The cropped, upright frame at full resolution. None in a scene that keeps only what was sent."""
     is_from_a_camera: bool = False
+    aligned: Placement | None = None
+    """Where the station's region lies in the published picture, if the frame was aligned to a station."""
+    not_at_station: str = ""
+    """Why the frame could not be aligned. It is then whole, and only kept to show where the robot was."""
 
     @classmethod
-    def of(cls, frame: Frame, roi: Roi, *, name: str, title: str = "", rotation: int = 0) -> "SceneImage":
-        view = View(camera=name, header=frame.header, width=frame.width, height=frame.height, roi=roi)
-        return cls(view, f"{title} {frame.rendering}".strip(), rotation, upright(cropped(frame, roi), rotation))
+    def of(
+        cls, frame: Frame, roi: Roi, *, name: str, title: str = "", rotation: int = 0, station: Station | None = None
+    ) -> "SceneImage":
+        """With a station, `roi` is in the pixels of the station's picture."""
+        try:
+            aligned = station.placement(frame, roi) if station else None
+        except NotAtStation as doubt:
+            return replace(cls.of(frame, Roi(), name=name, title=title, rotation=rotation), not_at_station=str(doubt))
+        shown = aligned.published((0, 0, 1, 1)) if aligned else roi
+        view = View(camera=name, header=frame.header, width=frame.width, height=frame.height, roi=shown)
+        cut = upright(aligned.cut(frame) if aligned else cropped(frame, roi), rotation)
+        return cls(view, f"{title} {frame.rendering}".strip(), rotation, cut, aligned=aligned)
+
+    @property
+    def roi(self) -> Roi:
+        """The region as it was asked for. At a station, the view has where it was found."""
+        return self.aligned.roi if self.aligned else self.view.roi
+
+    @property
+    def area(self) -> Roi:
+        """The same, but never zero. It has the size of the frame before its rotation."""
+        if self.aligned:
+            return self.aligned.area
+        return self.view.roi if self.view.roi.width else Roi(0, 0, self.view.width, self.view.height)
 
 
 class Scene:
@@ -40,6 +67,10 @@ class Scene:
         self._sent: dict[int, _Pictures | Future[_Pictures]] = {}
         self.views = tuple(image.view for image in images)
         self._captions = [image.caption for image in images]
+
+    @property
+    def not_at_station(self) -> str:
+        return "".join(image.not_at_station for image in self.images)
 
     def frames(self) -> list[Frame]:
         if frames := [image.frame for image in self.images if image.frame]:
@@ -81,7 +112,7 @@ class Scene:
     @property
     def bytes_sent(self) -> int:
         """For pictures from `encode_later` this is an estimate, so that it need not wait for them."""
-        pixels = sum(min(area.width * area.height, _KEPT_SIDE**2) for area in map(_area, self.views))
+        pixels = sum(min(image.area.width * image.area.height, _KEPT_SIDE**2) for image in self.images)
         return sum(
             pixels // _PIXELS_PER_BYTE if isinstance(pictures, Future) else sum(len(p.data_url) for p in pictures)
             for pictures in self._sent.values()
@@ -90,8 +121,10 @@ class Scene:
     def region(self, index: int, box: Box, *, label: str, confidence: float | None = None) -> Region:
         """Convert a box in the frame that the agents saw into a region in the pixels of the camera's original image."""
         image = self.images[index]
-        left, top, right, bottom = rotated(box, -image.rotation)
-        area = _area(image.view)
+        left, top, right, bottom = box = rotated(box, -image.rotation)
+        if image.aligned:
+            return Region(view=index, label=label, roi=image.aligned.published(box), confidence=confidence)
+        area = image.area
         x, y = round(left * area.width), round(top * area.height)
         roi = Roi(area.x_offset + x, area.y_offset + y, round(right * area.width) - x, round(bottom * area.height) - y)
         return Region(view=index, label=label, roi=roi, confidence=confidence)
@@ -99,7 +132,9 @@ class Scene:
     def box(self, region: Region) -> Box:
         """The inverse of `region`."""
         image, roi = self.images[region.view], region.roi
-        area = _area(image.view)
+        if image.aligned:
+            return rotated(image.aligned.box(roi), image.rotation)
+        area = image.area
         left, top = (roi.x_offset - area.x_offset) / area.width, (roi.y_offset - area.y_offset) / area.height
         return rotated((left, top, left + roi.width / area.width, top + roi.height / area.height), image.rotation)
 
@@ -118,14 +153,10 @@ def _encoded(frames: list[Frame], captions: list[str], max_side: int) -> _Pictur
 
 def _as_it_was_sent(image: SceneImage, sent: PromptImage, *, max_side: int) -> Frame:
     """Without any borders, so that a box in this frame is a box in the original one."""
-    area, frame = _area(image.view), as_frame(Encoded(jpeg_of(sent)))
+    area, frame = image.area, as_frame(Encoded(jpeg_of(sent)))
     width, height = (area.height, area.width) if image.rotation % 180 else (area.width, area.height)
     place, size = placement(width, height, max_side=max_side)
     return cropped(frame, place) if size == (frame.width, frame.height) else frame
-
-
-def _area(view: View) -> Roi:
-    return view.roi if view.roi.width else Roi(0, 0, view.width, view.height)
 
 
 def rotated(box: Box, degrees: int) -> Box:

@@ -10,6 +10,7 @@ from insightsee_ros.cameras.depth_pairing import DepthMaps, no_depth, pair_with_
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.scene import Scene, SceneImage
 from insightsee_ros.cameras.source import Capture, FrameSource
+from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.cameras.sync import Synchroniser
 from insightsee_ros.core import SECOND, Failure, Frame, Header, Question, Roi, Status
 from insightsee_ros.engine.resolver import Completed
@@ -28,8 +29,10 @@ _CAPTION = re.compile(r"Picture \d+(?: \((?P<name>.*)\))?: ?(?P<rendering>.*)", 
 
 
 class CameraInput:
-    def __init__(self, cameras: dict[str, FrameSource], question: Question, settings: Settings, asked_ns: int) -> None:
+    def __init__(self, cameras: dict[str, FrameSource], request: Request | Completed, asked_ns: int) -> None:
+        question, settings = request.question, request.settings
         self._cameras, self._question, self._settings = cameras, question, settings
+        self._stations = _stations_by_camera(request, list(cameras))
         self.sources = list(cameras.values())
         self.frames = Synchroniser(
             self.sources,
@@ -62,8 +65,10 @@ class CameraInput:
         for index, ((name, source), capture) in enumerate(zip(self._cameras.items(), captures, strict=True)):
             frame = capture.decode(allow_blank=self._settings.allow_blank_frames)
             title = _title(index, f"camera {name}") if len(captures) + len(question.pictures) > 1 else ""
-            image = SceneImage.of(frame, _roi(question, index), name=name, title=title, rotation=source.rotation)
-            source.region_sizes.check(image.view.roi, frame, is_declared=self._settings.declares(image.view.roi))
+            roi, station = _roi(question, index), self._stations.get(name)
+            image = SceneImage.of(frame, roi, name=name, title=title, rotation=source.rotation, station=station)
+            if not station:  # a station's region is found at any size of frame
+                source.region_sizes.check(roi, frame, is_declared=self._settings.declares(roi))
             images.append(replace(image, is_from_a_camera=True))
         images += _attached_images(question, after=len(images))
         return Scene(images, taken_ns=max(capture.taken_ns for capture in captures))
@@ -94,18 +99,45 @@ def select_images(
     if question.same_frames_as:
         _refuse(question, "same_frames_as", "cameras", "pictures", "rois", "not_before_ns", "settle", "max_frame_age")
         earlier = scenes.recall(question.same_frames_as)
+        _check_follow_up(request, earlier)
         return FixedInput(lambda: earlier)
     if pictures > _MAX_PICTURES:
         raise Failure(Status.BAD_REQUEST, f"The question has {pictures} images. Send at most {_MAX_PICTURES}.")
     if pictures and not question.cameras:
         _refuse(question, "an image in place of a camera", "not_before_ns", "settle", "max_frame_age")
         _check_rois(question, pictures)
-        return FixedInput(lambda: Scene(_attached_images(question, taken_by=request.stands_for)))
+        station = request.station if request.stands_for else None  # a prepared picture stands for no frame
+        return FixedInput(lambda: Scene(_attached_images(question, taken_by=request.stands_for, station=station)))
     if not cameras and not question.cameras:
         raise Failure(Status.NO_FRAME, "There is no picture to ask about. Give the Question an image.")
     named = _named(question.cameras or [DEFAULT_CAMERA], cameras)
     _check_rois(question, len(named), len(named) + pictures)
-    return CameraInput(named, question, request.settings, asked_ns)
+    return CameraInput(named, request, asked_ns)
+
+
+def _stations_by_camera(request: Request | Completed, cameras: list[str]) -> dict[str, Station]:
+    if not (station := request.station):
+        return {}
+    if (own := next(iter(request.settings.cameras_of(request.name)))) not in cameras:
+        raise Failure(
+            Status.BAD_REQUEST,
+            f"The station of {request.name} is a picture of the camera {own}, but cameras is {', '.join(cameras)}. "
+            "Leave cameras out, or declare another question with a station for that camera.",
+        )
+    station.area(_roi(request.question, cameras.index(own)))  # so that a watch with a bad region is refused at once
+    return {own: station}
+
+
+def _check_follow_up(request: Request | Completed, earlier: Scene) -> None:
+    """Only the region of an earlier frame is kept, and that cannot be aligned."""
+    if not (station := request.station) or earlier.not_at_station:
+        return
+    if not any(image.aligned and image.aligned.station == station.digest for image in earlier.images):
+        raise Failure(
+            Status.BAD_REQUEST,
+            f"{request.name} is asked at the station {station.path}, but the frames of same_frames_as were not aligned "
+            "to it. Ask about a new frame, or follow up a request of that station.",
+        )
 
 
 def _settled_ns(question: Question, asked_ns: int) -> int:
@@ -140,14 +172,18 @@ def _check_rois(question: Question, *allowed: int) -> None:
         raise Failure(Status.BAD_REQUEST, f"There are {count} rois. Give one for each picture, or none.")
 
 
-def _attached_images(question: Question, *, after: int = 0, taken_by: Sequence[CameraOptions] = ()) -> list[SceneImage]:
+def _attached_images(
+    question: Question, *, after: int = 0, taken_by: Sequence[CameraOptions] = (), station: Station | None = None
+) -> list[SceneImage]:
+    """The station is that of the first picture."""
     images, cameras = [], chain(taken_by, repeat(_NO_CAMERA))
     for index, (picture, camera) in enumerate(zip(question.pictures, cameras, strict=False), after):
         frame = as_frame(picture, camera.content)
         name = frame.header.frame_id
         title = _title(index, f"reference {name}" if after else name) if after + len(question.pictures) > 1 else ""
         roi, rotation = _roi(question, index), 0 if frame.prepared else camera.rotation
-        images.append(SceneImage.of(frame, roi, name=name or "image", title=title, rotation=rotation))
+        own = None if index or frame.prepared else station
+        images.append(SceneImage.of(frame, roi, name=name or "image", title=title, rotation=rotation, station=own))
     return images
 
 

@@ -14,6 +14,7 @@ import anyio
 from insightsee_ros.answerers.base import Conclusion, Needs
 from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.cameras.source import Clock, FrameSource
+from insightsee_ros.cameras.stations.station import NotAtStation
 from insightsee_ros.confidence.policy import ConfidencePolicy
 from insightsee_ros.core import Decision, Role, SettingsError, Status, digest
 from insightsee_ros.engine.configuration import Configurations, chained
@@ -109,7 +110,7 @@ class Pipeline:
         names = [models[role].name for role in needs.roles] or [network.name for network in needs.networks]
         trace.identities[request.strategy] = self.configurations.identity(request, models)
         later = [self.configurations.identity(link, self._named_models(link)) for link in request.chain[1:]]
-        config_id = digest(chained([*trace.identities.values(), *later]))
+        config_id = digest(chained([*trace.identities.values(), *later, request.station_identity]))
         trace.note(model=" + ".join(dict.fromkeys(names)), config_id=config_id)
         try:
             if agents:
@@ -131,7 +132,11 @@ class Pipeline:
             return None
 
         def prepare(decode: Decode) -> Attempt:
-            answerer.prepare(attempt := Attempt(request, *decode(), models, trace.transcript))
+            attempt = Attempt(request, *decode(), models, trace.transcript)
+            if attempt.scene.not_at_station:
+                attempt.scene.encode_later()
+            else:
+                answerer.prepare(attempt)
             return attempt
 
         trace.stopwatch.enter(Stage(f"at {answerer.title}", answerer.advice_when_slow))
@@ -140,6 +145,8 @@ class Pipeline:
         del decode  # this frees the camera's message
         trace.note_scene(attempt.scene)
         self.scenes.keep(trace.draft, attempt.scene, background=trace.background)
+        if doubt := attempt.scene.not_at_station:
+            raise NotAtStation(doubt)  # no answerer gets the frame, not even that of on_doubt
         return await answerer.answer(attempt)
 
     def _policy(self, request: Request, trace: Trace, *, uncalibrated: str) -> ConfidencePolicy:

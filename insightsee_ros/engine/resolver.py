@@ -11,6 +11,8 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError
 from insightsee_ros.answerers.base import CannotAnswer, TaughtAnswerer
 from insightsee_ros.answerers.catalog import Answerers
 from insightsee_ros.answerers.request import Request
+from insightsee_ros.cameras.stations.files import Stations
+from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.core import Encoded, Failure, Frame, Question, Roi, SettingsError, Status
 from insightsee_ros.settings.cameras import NamedCamera
 from insightsee_ros.settings.settings import Settings
@@ -28,6 +30,7 @@ class Completed(NamedTuple):
     name: str
     settings: Settings
     stands_for: tuple[NamedCamera, ...]
+    station: Station | None
 
 
 class Resolver:
@@ -38,14 +41,15 @@ class Resolver:
 
     def __init__(self, store: SettingsStore) -> None:
         self._store, self.answerers = store, Answerers(store.current)
+        self.stations = Stations(store.current)
 
     def resolve(self, asked: Question, snapshot: Settings | None = None) -> Request:
-        question, name, settings, stands_for = self.completed(asked, snapshot)
+        question, name, settings, stands_for, station = self.completed(asked, snapshot)
 
         def request(strategy: str, own: Settings, on_doubt: Request | None = None) -> Request:
             with as_bad_request():
                 task = self.answerers.of(strategy).task(question, name, own)
-            return Request(question, name, task, strategy, own, stands_for, on_doubt)
+            return Request(question, name, task, strategy, own, stands_for, on_doubt, station)
 
         strategy = asked.OWN_STRATEGY or settings.strategy
         on_doubt = next((request(own.strategy, own) for _, own in self.answerers.chain(strategy, settings)[1:]), None)
@@ -65,9 +69,10 @@ class Resolver:
             settings = self._store.changed(snapshot, snapshot.options_of(question, name))
             answerer = self.answerers.of(asked.OWN_STRATEGY or settings.strategy)
             taught = answerer.completed(question, name) if isinstance(answerer, TaughtAnswerer) else None
+            station = self.stations.of(name)
         are_frames = (name or taught) and question.pictures and not (question.cameras or asked.is_prepared)
         stands_for = tuple(settings.cameras_of(name).values()) if are_frames else ()
-        return Completed(taught or question, name, settings, stands_for)
+        return Completed(taught or question, name, settings, stands_for, station)
 
 
 @contextmanager

@@ -33,6 +33,9 @@ def open_files(pipeline: Pipeline) -> None:
     """Read and check all that the settings name. Raises SettingsError."""
     settings, has_cameras = pipeline.store.current, bool(pipeline.cameras)
     pipeline.configurations.calibrations.read_all(settings)
+    for station in pipeline.resolver.stations.read_all():
+        for warning in station.warnings:
+            logger.warning("%s", warning)
     for answerer in pipeline.answerers:
         for warning in answerer.open(has_cameras=has_cameras):
             if has_cameras:  # elsewhere, the caller chooses the strategy, and sees at once what went wrong
@@ -105,4 +108,4 @@ def _blamed_on(place: str) -> Iterator[None]:
     try:
         yield
     except (SettingsError, Failure) as error:
-        raise SettingsError(f"{place}: {error}" if place else str(error)) from None
+        raise SettingsError(f"{place}: {str(error).removeprefix(f'{place}: ')}" if place else str(error)) from None

@@ -79,6 +79,8 @@ class NamedQuestion(DeclaredQuestion):
 
     prompts: str | None = None
     calibration: str | None = None
+    station: str = ""
+    """A picture, or a folder of pictures, to which the frames of its first camera are aligned before `rois` is cut."""
 
     def completed(self, asked: Question) -> Question:
         """The request with the full text, and with the choices, cameras and so on that it lacks."""

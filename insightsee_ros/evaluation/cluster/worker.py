@@ -9,6 +9,7 @@ from pathlib import Path
 from insightsee_ros import __version__
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.answerers.catalog import answerer_type
+from insightsee_ros.cameras.stations.files import picture_files
 from insightsee_ros.cameras.transforms import use_one_opencv_thread
 from insightsee_ros.confidence.calibrator import Calibrator
 from insightsee_ros.core import Decision, Failure, Question, Usage, user_path
@@ -36,6 +37,10 @@ class SettingsBundle:
             name: paths for setting in sorted(used) for name, paths in settings.paths(setting).items() if paths
         }
         self._files = {path: _packed(user_path(path)) for paths in self._paths.values() for path in _each(paths)}
+        for name, named in settings.questions.items():
+            if path := named.station:
+                self._paths[f"questions.{name}.station"], is_folder = path, user_path(path).is_dir()
+                self._files[path] = {file.name if is_folder else "": file.read_bytes() for file in picture_files(path)}
 
     def unpacked(self, folder: Path) -> Settings:
         copies = {}

@@ -83,7 +83,7 @@ class LocalBackend(EngineRuntime):
         answerer = pipeline.answerers.of(request.strategy)
         has_a_threshold = answerer.takes_thresholds or isinstance(answerer, TaughtAnswerer) or request.on_doubt
         return {
-            "identity": chained(identities),
+            "identity": chained([*identities, request.station_identity]),
             "calibration": calibrations,
             "min_confidence": request.settings.min_confidence if has_a_threshold else 0.0,
         }

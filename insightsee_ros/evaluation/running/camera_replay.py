@@ -11,6 +11,8 @@ from insightsee_ros.cameras.blank import blank_colour
 from insightsee_ros.cameras.decoding.content import base_topic
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.scene import Scene, SceneImage
+from insightsee_ros.cameras.stations.files import Stations
+from insightsee_ros.cameras.stations.station import NotAtStation, Station
 from insightsee_ros.core import Decision, Encoded, Failure, Frame, InputError, Question, Roi, Status
 from insightsee_ros.data.bags.bag import BagFrame
 from insightsee_ros.data.datasets.formats.node_records import RecordedPicture
@@ -32,16 +34,14 @@ class QuestionImages(NamedTuple):
     rois: tuple[Roi, ...]
     turned: SceneImage | None = None
     """Where the first image lies in the dataset's picture, if it was cut out and turned."""
-
-    @property
-    def rotation(self) -> int:
-        return self.turned.rotation if self.turned else 0
+    rotation: int = 0
+    """That of the first image's camera, whether the image has been turned or the engine is going to turn it."""
 
     def as_published(self, decision: Decision) -> Decision:
         """A Decision about one image, with its view and its regions in the pixels of the dataset's picture."""
         if not (turned := self.turned):
             return decision
-        sent, published = Scene([replace(turned, view=decision.views[0], rotation=0)]), Scene([turned])
+        sent, published = Scene([replace(turned, view=decision.views[0], rotation=0, aligned=None)]), Scene([turned])
         regions = (published.region(0, sent.box(r), label=r.label, confidence=r.confidence) for r in decision.regions)
         return replace(decision, views=published.views, regions=tuple(regions))
 
@@ -57,6 +57,10 @@ class CameraReplay:
             for text, name in set(self._questions.values())
             if name or (as_taught and as_taught(Question(text), name))
         }
+        self._stations, self._at_stations = (
+            Stations(settings),
+            {n for n, own in settings.questions.items() if own.station},
+        )
         self._loaded: dict[str, Frame | Encoded] = {}
         self._warned, self._warn_of_blank = set[str](), not settings.allow_blank_frames
         self._cameras = _cameras_of(_topics(items, settings), settings.all_cameras())
@@ -80,13 +84,32 @@ class CameraReplay:
         """
         return self._cameras.get(_topic_of(item)) or next(iter(self._cameras_of_question(item)), None)
 
-    def _cameras_of_question(self, item: Item) -> list[NamedCamera]:
-        if isinstance(item.pictures[0], RecordedPicture):
-            return []
+    def station_of(self, item: Item) -> Station | None:
+        """The station of the item's question. Raises SettingsError if it cannot be used."""
+        return self._stations.of(self._question_of(item)[1])
+
+    def _question_of(self, item: Item) -> tuple[str, str]:
         original = self._questions.get(item.id.rpartition("#")[0]) if item.probe else None  # a probe rewords it
-        return self._of_question.get(original or (item.question, item.name), [])
+        return original or (item.question, item.name)
+
+    def _cameras_of_question(self, item: Item) -> list[NamedCamera]:
+        return (
+            [] if isinstance(item.pictures[0], RecordedPicture) else self._of_question.get(self._question_of(item), [])
+        )
 
     def images_for(self, item: Item) -> QuestionImages | Failure:
+        """The engine aligns the frame of a question that it is asked by name, on whichever machine it runs."""
+        # A level changes the wording, and a region of zeros would tell the engine that the picture is prepared.
+        is_left_to_the_engine = item.name in self._at_stations and not item.level and set(item.rois) != {Roi()}
+        return self._images(item, as_published=True) if is_left_to_the_engine else self.prepared(item)
+
+    def prepared(self, item: Item) -> QuestionImages | Failure:
+        """Like `images_for`, but a frame is aligned here. The Failure is NotAtStation for one of another place."""
+        return self._images(item, station=self.station_of(item))
+
+    def _images(
+        self, item: Item, *, station: Station | None = None, as_published: bool = False
+    ) -> QuestionImages | Failure:
         first, *others = item.pictures
         camera = self.camera_of(item)
         if camera and isinstance(first, BagFrame) and first.content == "auto":  # a row's own content wins
@@ -98,7 +121,9 @@ class CameraReplay:
         images = tuple(self._loaded[picture.digest] for picture in item.pictures)
         try:
             if camera:
-                return self._through(camera, item, QuestionImages(images, item.rois))
+                published = QuestionImages(images, item.rois, rotation=camera.rotation)
+                frame = self._checked_frame(camera, item, images[0])
+                return published if as_published else self._through(camera, item, published, frame, station)
             if self._captions:
                 captions = map(_caption_of, item.pictures)
                 images = tuple(map(with_caption, map(as_frame, images), captions))
@@ -109,14 +134,12 @@ class CameraReplay:
         return QuestionImages(images, item.rois)
 
     def whole_pictures(self, item: Item) -> tuple[Frame | Encoded, ...]:
-        """The item's pictures as `images_for` prepares them, but not cropped. Empty if they cannot be read."""
-        prepared = self.images_for(replace(item, rois=()))
+        """The item's pictures as `images_for` prepares them, but neither aligned nor cropped. Empty if they cannot be read."""
+        prepared = self._images(replace(item, rois=()))
         return () if isinstance(prepared, Failure) else prepared.images
 
-    def _through(self, camera: NamedCamera, item: Item, published: QuestionImages) -> QuestionImages:
-        """The first picture is the camera's. The next ones are those of a named question's other cameras, if any."""
-        topic, of_question = _topic_of(item), self._cameras_of_question(item)
-        frame = as_frame(published.images[0], "auto" if topic else camera.content)
+    def _checked_frame(self, camera: NamedCamera, item: Item, picture: Frame | Encoded) -> Frame:
+        frame = as_frame(picture, "auto" if (topic := _topic_of(item)) else camera.content)
         if topic and not isinstance(item.pictures[0], BagFrame):
             self._check_rendering(frame, camera, topic)
         if self._warn_of_blank and (colour := blank_colour(frame)):
@@ -126,14 +149,23 @@ class CameraReplay:
                 "would refuse them as bad_frame. Remove their rows, or set allow_blank_frames as on the robot.",
                 *(item.id, colour),
             )
-        if not (camera.rotation or any(map(_changes, of_question))):
+        return frame
+
+    def _through(
+        self, camera: NamedCamera, item: Item, published: QuestionImages, frame: Frame, station: Station | None
+    ) -> QuestionImages:
+        """The first picture is the camera's. The next ones are those of a named question's other cameras, if any."""
+        of_question = self._cameras_of_question(item)
+        if not (station or camera.rotation or any(map(_changes, of_question))):
             return published
         cameras, rois = chain([camera], of_question[1:], repeat(_PLAIN)), chain(published.rois, repeat(Roi()))
         prepared: list[SceneImage] = []
         for picture, own, roi in zip(published.images, cameras, rois, strict=False):
-            whole = as_frame(picture, own.content) if prepared else frame
-            prepared.append(SceneImage.of(whole, roi, name="", rotation=own.rotation))
-        return QuestionImages(_as_prepared(Scene(prepared).frames()), (), prepared[0])
+            whole, at = (as_frame(picture, own.content), None) if prepared else (frame, station)
+            prepared.append(SceneImage.of(whole, roi, name="", rotation=own.rotation, station=at))
+        if doubt := prepared[0].not_at_station:
+            raise NotAtStation(doubt)
+        return QuestionImages(_as_prepared(Scene(prepared).frames()), (), prepared[0], camera.rotation)
 
     def _check_rendering(self, sampled: Frame, camera: NamedCamera, topic: str) -> None:
         fits = not sampled.rendering if camera.content == "light" else camera.content in sampled.rendering

@@ -86,8 +86,9 @@ class QuestionLoop:
             row = Row.from_answer(item, strategy, repeat, reflected).with_judging(referee_usage)
             configuration, decision = self.configurations.id_of(item, strategy), reflected.accepted
             row = replace(row, question_digest=self.question_digests[item.id], configuration=configuration)
-            if not isinstance(frames, Failure) and frames.turned:  # the Decision's views are then those of the cut-out
-                row = replace(row, rois=rois_of([frames.turned.view], [frames.rotation]))
+            if not isinstance(frames, Failure):  # if it was cut out here, the Decision's view is that of the cut-out
+                views = [frames.turned.view] if frames.turned else decision.views
+                row = replace(row, rois=rois_of(views, [frames.rotation][: len(views)]))
             if item.targets and decision.views and not isinstance(frames, Failure):
                 row = row.with_best_box(frames.as_published(decision), rotation=frames.rotation)
             self.tracker.check_config_id(row)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from insightsee_ros.cameras.stations.station import IDENTITY_KEY
 from insightsee_ros.core import InputError, differences
 from insightsee_ros.data.datasets.dataset import Dataset
 from insightsee_ros.data.datasets.item import Item
@@ -74,7 +75,8 @@ def _unless_given_up(match: Match, plan: Plan) -> Match:
 
 
 def _flat(configuration: Configuration) -> dict[str, Any]:
-    return {**configuration["identity"], **configuration, "identity": None}
+    """To have no station is a known state, so that getting one counts as a change."""
+    return {IDENTITY_KEY: "", **configuration["identity"], **configuration, "identity": None}
 
 
 def _check_questions(run: RunFolder, kept: Kept, plan: Plan) -> None:

@@ -50,8 +50,11 @@ def without_taught_pictures(plan: Plan, dataset: Dataset, questions: RunQuestion
 
 
 def judged_frame(item: Item, cameras: CameraReplay) -> Frame:
-    """The item's first picture as an answerer sees it: cropped and upright. Raises Failure."""
-    if isinstance(shown := cameras.images_for(item), Failure):
+    """The item's first picture as an answerer sees it: aligned, cropped and upright.
+
+    Raises NotAtStation for a picture of another place, and another Failure for one that cannot be used.
+    """
+    if isinstance(shown := cameras.prepared(item), Failure):
         raise shown
     return cropped(as_frame(shown.images[0]), shown.rois[0] if shown.rois else Roi())
 
