@@ -12,9 +12,10 @@ from PIL import ExifTags
 from insightsee_ros.cameras.decoding.compressed_depth import decode_depth, is_compressed_depth
 from insightsee_ros.cameras.decoding.layouts import Layout, decode_raw, layout_of, to_rgb
 from insightsee_ros.cameras.decoding.limits import MAX_FILE_BYTES
-from insightsee_ros.cameras.decoding.picture_files import decode_file, opened
+from insightsee_ros.cameras.decoding.picture_files import Decoded, decode_file, opened
 from insightsee_ros.cameras.decoding.rendering import captioned, rendered
 from insightsee_ros.cameras.decoding.zstd import unpacked, zstd_image
+from insightsee_ros.cameras.visible import visible_from_comment
 from insightsee_ros.core import Content, Encoded, Failure, Frame, Header, Picture, Status, user_path
 
 PICTURE_SUFFIX = re.compile(r"(?i)\.(?:jpe?g|jpe|jfif|png|webp|avif|bmp|tiff?|gif|p[bgnp]m)")
@@ -28,7 +29,7 @@ def as_frame(picture: Picture, content: Content = "auto") -> Frame:
     if not isinstance(picture, Frame):
         return read_picture(picture, content)
     needs_caption = content != "auto" and not picture.rendering
-    return replace(captioned(picture.pixels, content), header=picture.header) if needs_caption else picture
+    return replace(picture, rendering=captioned(picture.pixels, content).rendering) if needs_caption else picture
 
 
 def read_picture(path: str | PathLike[str], content: Content = "auto") -> Frame:
@@ -67,7 +68,13 @@ def _decode(picture: Encoded) -> Frame:
     if is_compressed_depth(picture):
         return rendered(decode_depth(picture), "depth" if content == "auto" else content)
     is_from_a_camera = bool(layout and layout.channels == 4)  # its alpha is ignored, as in a raw image
-    samples, codec, rendering = decode_file(picture.data, picture.format, ignore_alpha=is_from_a_camera)
+    decoded = decode_file(picture.data, picture.format, ignore_alpha=is_from_a_camera)
+    frame = _from_samples(picture, layout, decoded)
+    return replace(frame, visible=visible_from_comment(decoded.comment, frame.width, frame.height))
+
+
+def _from_samples(picture: Encoded, layout: Layout | None, decoded: Decoded) -> Frame:
+    (samples, codec, rendering, _), content = decoded, picture.content
     if layout:
         _refuse_lost_measurements(picture, layout, samples, codec)
     if rendering and samples.ndim == 3:

@@ -92,7 +92,7 @@ class Scene:
         if not self._sent:
             # The pixels of an attached picture belong to the caller, who may overwrite them once the request has ended.
             pairs = zip(self.images, self.frames(), strict=True)
-            frames = [frame if image.is_from_a_camera else Frame(frame.pixels.copy()) for image, frame in pairs]
+            frames = [own if image.is_from_a_camera else replace(own, pixels=own.pixels.copy()) for image, own in pairs]
             self._sent[_KEPT_SIDE] = _ENCODING_THREAD.submit(_encoded, frames, self._captions, _KEPT_SIDE)
 
     def kept(self) -> _Pictures:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from insightsee_ros.cameras.visible import visible_as_comment
 from insightsee_ros.core import Failure, Frame, Pixels, Roi, Status
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -49,8 +50,15 @@ def jpeg_for_model(frame: Frame, *, max_side: int) -> bytes:
     if (area.width, area.height) != (width, height):
         canvas = np.full((height, width, 3), 128, np.uint8)
         cropped(Frame(canvas), area).pixels[:] = pixels
-        pixels = canvas
-    return _encoded(pixels, 90)
+        return _encoded(canvas, 90)
+    return _with_comment(_encoded(pixels, 90), visible_as_comment(frame))
+
+
+def _with_comment(data: bytes, comment: str) -> bytes:
+    """A comment segment may follow the JFIF segment, with which OpenCV begins every JPEG."""
+    end = 4 + int.from_bytes(data[4:6], "big")
+    segment = b"\xff\xfe" + (len(comment) + 2).to_bytes(2, "big") + comment.encode()
+    return data[:end] + segment + data[end:] if comment else data
 
 
 def placement(width: int, height: int, *, max_side: int) -> tuple[Roi, tuple[int, int]]:

@@ -16,7 +16,6 @@ from insightsee_ros.core import SECOND, Failure, Frame, Header, Question, Roi, S
 from insightsee_ros.engine.resolver import Completed
 from insightsee_ros.engine.scene_cache import SceneCache
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA, CameraOptions
-from insightsee_ros.settings.settings import Settings
 
 Decode = Callable[[], tuple[Scene, DepthMaps]]
 """Decodes the chosen frames. Call it on a worker thread."""

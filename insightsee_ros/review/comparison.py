@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insightsee_ros.confidence.groups.similar_pictures import group_similar, signature
-from insightsee_ros.core import Failure, InputError, Pixels
+from insightsee_ros.core import Failure, Pixels, SettingsError
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.review.entry import Entry
 from insightsee_ros.review.forms import Form
@@ -66,7 +66,7 @@ class Comparison:
             time.sleep(seconds)
 
     def _features_of(self, entry: Entry) -> tuple[bytes, NDArray[np.float32]] | None:
-        with suppress(Failure, InputError, OSError):  # the page reports a bad picture when it shows the entry
+        with suppress(Failure, SettingsError, OSError):  # the page reports a bad picture when it shows the entry
             items = self._pictures.items(entry)
             self._on_opened(entry, items)
             pixels = np.ascontiguousarray(self._pictures.judged_part(items[0]).pixels)

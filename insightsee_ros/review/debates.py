@@ -4,6 +4,9 @@ import math
 from operator import mul
 from typing import Any
 
+from insightsee_ros.core import Roi
+from insightsee_ros.review.pictures import Shown
+
 _TEXTS = ("status", "answer", "best_guess", "message", "strategy", "answered_by", "model")
 
 
@@ -16,12 +19,17 @@ def debate_for_page(stored: dict[str, Any]) -> dict[str, Any]:
     return _texts(stored, _TEXTS) | {"confidence": confidence if is_known else None, "turns": turns}
 
 
-def boxes_found(stored: dict[str, Any], width: int, height: int) -> list[list[int]]:
-    """In the pixels of the row's picture. A record has every box, and a run only the best one."""
-    if best := stored.get("best_box"):
-        return [list(best)]
+def boxes_found(stored: dict[str, Any], shown: Shown) -> list[list[int]]:
+    """In the pixels of the picture that is shown. Of the boxes round a target, a run has only the best one."""
     try:
-        corners = [map(round, map(mul, box, (width, height) * 2)) for box in stored.get("found") or ()]
+        if "found" in stored:  # a record's picture is cut out, so its boxes are stored as shares of that
+            shares = stored["found"] or ()
+        else:
+            boxes = [best] if (best := stored.get("best_box")) else stored.get("regions") or ()
+            if not shown.aligned:
+                return [list(box) for box in boxes]
+            shares = [shown.aligned.box(Roi(*box)) for box in boxes]
+        corners = [map(round, map(mul, box, (shown.width, shown.height) * 2)) for box in shares]
         return [[left, top, right - left, bottom - top] for left, top, right, bottom in corners]
     except (TypeError, ValueError, OverflowError):
         return []

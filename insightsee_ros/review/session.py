@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
+from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.core import Failure, Roi, SettingsError
 from insightsee_ros.data.datasets.rows.cannot_tell import CANNOT_TELL
 from insightsee_ros.evaluation.results.statistics import grouped
@@ -46,7 +47,11 @@ class _Order(NamedTuple):
 class Session:
     def __init__(self, source: Source, inputs: Inputs, settings: Settings) -> None:
         self.inputs, self.labels = inputs, Labels(source)
-        self.pictures = Pictures((lambda item: 0) if source.is_records else rotations(settings, source.run))
+        rotation_of = (lambda item: 0) if source.is_records else rotations(settings, source.run)
+        stations, asked = Stations(settings), {entry.form.name for entry in source.entries.values()}
+        for name in () if source.is_records else sorted(asked & settings.questions.keys()):
+            stations.of(name)  # this raises for a station that cannot be used
+        self.pictures = Pictures(rotation_of, stations)
         self.comparison = Comparison(self.pictures, self.labels.check_pictures)
         self._order = _Order([], [], self.comparison.likeness, 0, 0)
         self._forms: dict[Form, int] = {}
@@ -98,8 +103,7 @@ class Session:
             | {"region": astuple(each.region) if each.region != Roi() else None}
             for each in shown
         ]
-        size = shown[0].width, shown[0].height
-        debates = [debate_for_page(each) | {"boxes": boxes_found(each, *size)} for each in self.entry(key).debates()]
+        debates = [debate_for_page(each) | {"boxes": boxes_found(each, shown[0])} for each in self.entry(key).debates()]
         return {"pictures": pictures, "context": items[0].context, "frames": len(items), "debates": debates}
 
     def entry(self, key: str) -> Entry:

@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.core import Frame
 
 Thumbnail = NDArray[np.float32]
+"""A cell that was out of view at a station is NaN."""
 
 _CELLS = 96 * 64  # thumbnail size: 0.5% of a frame is 30 cells, and averaging over a cell removes most of the noise
 _CHANGED_CELLS = 6  # the scene has changed when this many cells have changed
@@ -20,6 +22,12 @@ _DRIFT = 2.0  # a scene that is twice as bright, or half as bright, may look dif
 _TILES = 3  # a side. Smoke may fill only a part of the view, such as that under the ceiling.
 _FADED = 0.75  # the share of a tile's contrast that is left when it counts as faded
 _LEAST_CONTRAST, _HIGHLIGHT = 4.0, 240  # of 255: a standard deviation, and the level from which a cell may be clipped
+_COME_INTO_VIEW = 0.03  # the share of the cells
+
+
+def thumbnails_of(scene: Scene) -> list[Thumbnail]:
+    """All places that are not the station count as one scene, so a robot on its way is not asked again and again."""
+    return [] if scene.not_at_station else thumbnails(scene.frames())
 
 
 def thumbnails(frames: Sequence[Frame]) -> list[Thumbnail]:
@@ -31,16 +39,31 @@ def differs(now: Sequence[Thumbnail], *, previous: Sequence[Thumbnail], judged: 
 
     Any sudden change since `previous` counts, even a lamp being switched on. Lighting drift since `judged` does not.
     """
-    if any(len({thumbnail.shape for thumbnail in each}) > 1 for each in zip(now, previous, judged, strict=True)):
+    if len({tuple(thumbnail.shape for thumbnail in each) for each in (now, previous, judged)}) > 1:
         return True
-    return any(map(_changed_suddenly, now, previous)) or any(map(_changed_slowly, now, judged))
+    return any(
+        (np.isnan(then) & ~np.isnan(own)).mean() > _COME_INTO_VIEW
+        or _changed_suddenly(*_seen_in_both(own, before))
+        or _changed_slowly(*_seen_in_both(own, then))
+        for own, before, then in zip(now, previous, judged, strict=True)
+    )
+
+
+def _seen_in_both(now: Thumbnail, before: Thumbnail) -> tuple[Thumbnail, Thumbnail]:
+    """The other cells become white, which the comparisons take for clipped, and leave out."""
+    unseen, white = np.isnan(now + before), np.float32(255)
+    return np.where(unseen, white, now), np.where(unseen, white, before)
 
 
 def _thumbnail(frame: Frame) -> Thumbnail:
     scale = min(1.0, (_CELLS / (frame.width * frame.height)) ** 0.5)
     size = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
     cells = cv2.resize(np.ascontiguousarray(frame.pixels), size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    return np.asarray(cv2.blur(cells, (3, 3)) if scale > 1 / 3 else cells)  # a small frame's cells are still noisy
+    cells = np.asarray(cv2.blur(cells, (3, 3)) if scale > 1 / 3 else cells)  # a small frame's cells are still noisy
+    if frame.visible is not None:
+        unseen = cv2.resize((~frame.visible).astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        cells[cv2.dilate(unseen, np.ones((3, 3))) > 0] = np.nan
+    return cells
 
 
 def _changed_suddenly(now: Thumbnail, before: Thumbnail) -> bool:

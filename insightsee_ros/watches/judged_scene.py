@@ -8,7 +8,7 @@ import anyio
 
 from insightsee_ros.core import Decision, Failure
 from insightsee_ros.engine.image_input import CameraInput, Decode
-from insightsee_ros.watches.change import Thumbnail, differs, thumbnails
+from insightsee_ros.watches.change import Thumbnail, differs, thumbnails_of
 
 _CHECK_SECONDS = 0.2
 
@@ -31,7 +31,7 @@ class JudgedScene:
             return True  # the next look will fail in the same way, and report the failure
 
     def _differs_from(self, decode: Decode) -> bool:
-        previous, self.previous = self.previous, thumbnails(decode()[0].frames())
+        previous, self.previous = self.previous, thumbnails_of(decode()[0])
         return differs(self.previous, previous=previous, judged=self.judged)
 
 

@@ -22,7 +22,7 @@ from insightsee_ros.engine.image_input import CameraInput, select_images
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.settings.watch import Watch
-from insightsee_ros.watches.change import thumbnails
+from insightsee_ros.watches.change import thumbnails_of
 from insightsee_ros.watches.debounce import Debouncer
 from insightsee_ros.watches.judged_scene import AnswerGuard, JudgedScene
 from insightsee_ros.watches.live_settings import LiveSettings
@@ -142,7 +142,7 @@ class Watcher(Job):
             self._ends_on_bad_request = False
         if not scene or (look.status not in (Status.ANSWERED, Status.UNSURE) and not look.unreadable):
             return look
-        judged = await asyncio.to_thread(thumbnails, scene.frames())
+        judged = await asyncio.to_thread(thumbnails_of, scene)
         scene.release()
         self._question = replace(self._question, settle=None, not_before_ns=0)  # these are for the first look only
         # The same scene is likely to get the same unreadable reply again, so such looks back off exponentially.

@@ -17,6 +17,7 @@ from insightsee_ros.cameras.decoding.limits import check_size, too_large
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.cameras.decoding.video import refuse_video
 from insightsee_ros.cameras.transforms import red_and_blue_swapped
+from insightsee_ros.cameras.visible import visible_as_comment
 from insightsee_ros.core import Failure, Frame, Status
 
 PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
@@ -39,6 +40,7 @@ class Decoded(NamedTuple):
     """RGB of uint8, or one plane of uint8, uint16 or floats."""
     codec: str
     rendering: str
+    comment: object
 
 
 def decode_file(data: bytes, label: str = "", *, ignore_alpha: bool = False) -> Decoded:
@@ -52,7 +54,7 @@ def decode_file(data: bytes, label: str = "", *, ignore_alpha: bool = False) -> 
             samples = _by_pillow(picture) if fast is None else fast
         if samples.shape[2:] == (4,):
             samples = np.ascontiguousarray(samples[..., :3]) if ignore_alpha else flattened(samples)
-        return Decoded(samples, picture.format or "", rendering)
+        return Decoded(samples, picture.format or "", rendering, picture.info.get("comment"))
 
 
 def grey_encoding(data: bytes) -> str:
@@ -70,6 +72,8 @@ def as_png(frame: Frame) -> bytes:
     for name, rendering in RENDERINGS.items():
         if rendering == frame.rendering:
             metadata.add_text(_RENDERING_KEY, name)
+    if comment := visible_as_comment(frame):
+        metadata.add_text("comment", comment)
     Image.fromarray(frame.pixels).save(file := io.BytesIO(), "PNG", compress_level=1, pnginfo=metadata)
     return file.getvalue()
 

@@ -88,6 +88,6 @@ def is_plausible(matrix: Matrix, size: Size) -> bool:
         (a, c), (b, d) = local = np.array(steps) - origin
         longest, shortest = np.linalg.svd(local, compute_uv=False)
         is_upright = a * d > b * c and abs(math.degrees(math.atan2(c - b, a + d))) <= MAX_ROLL
-        if not (is_upright and 1 / MAX_ZOOM <= shortest and longest <= min(MAX_ZOOM, _MAX_STRETCH * shortest)):
+        if not (is_upright and shortest >= 1 / MAX_ZOOM and longest <= min(MAX_ZOOM, _MAX_STRETCH * shortest)):
             return False
     return True

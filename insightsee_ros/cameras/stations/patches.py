@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.cameras.stations.details import NEUTRAL, SPREAD
+from insightsee_ros.cameras.stations.details import NEUTRAL
 from insightsee_ros.cameras.stations.homography import (
     Matrix,
     Points,

@@ -24,6 +24,7 @@ class Placement:
     """The same, but never zero."""
     matrix: Matrix
     """From the station's pixels to the frame's."""
+    station_size: Size
     frame_size: Size
 
     @property
@@ -41,15 +42,16 @@ class Placement:
 
     def cut(self, frame: Frame) -> Frame:
         """The region as the station's picture shows it. What was out of view repeats the frame's edge."""
-        size, matrix = (self.area.width, self.area.height), self.matrix @ shift(self.area.x_offset, self.area.y_offset)
-        source: Any = frame.pixels
+        size = self.area.width, self.area.height
+        matrix = to_frame = self.matrix @ shift(self.area.x_offset, self.area.y_offset)
+        source = frame.pixels
         if (zoom := self.zoom) > 1.5:  # or the warp would skip pixels
             smaller = max(1, round(frame.width / zoom)), max(1, round(frame.height / zoom))
             source, matrix = resized(frame, *smaller), scaling(self.frame_size, smaller) @ matrix
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if np.prod(size) <= _MAX_CUBIC_PIXELS else cv2.INTER_LINEAR)
         pixels: Any = cv2.warpPerspective(source, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        seen = np.ones(source.shape[:2], np.uint8)
-        visible = cv2.warpPerspective(seen, matrix, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST).astype(bool)
+        seen = np.ones(frame.pixels.shape[:2], np.uint8) if frame.visible is None else frame.visible.astype(np.uint8)
+        visible = cv2.warpPerspective(seen, to_frame, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST).astype(bool)
         return replace(frame, pixels=pixels, visible=None if visible.all() else visible, prepared=True)
 
     def published(self, box: tuple[float, float, float, float]) -> Roi:

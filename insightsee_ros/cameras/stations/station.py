@@ -21,6 +21,7 @@ _MAY_LACK, _WHOLE_MAY_LACK = 0.02, 0.35  # the shares of a small region, and of 
 _MIN_ZOOM = 0.45
 _LARGE = 0.5  # a region with this share of the picture has no surroundings, and moves with the main surface
 _MAX_PICTURES_CHECKED = 3
+_ALIKE = 0.3
 _TAKE_ANOTHER = "Take one from a little further back, with fixed things such as signs, pipes or door frames in view."
 _GO_THERE = "Go there. If the place has changed, make the station a folder, and add a picture of how it looks now."
 _MOVE = "Stop closer to the pose in which the station's picture was taken."
@@ -107,6 +108,10 @@ class Station:
         link = self._linked(frame)
         return link.alignment.share if link else 0.0
 
+    def looks_like(self, other: "Station") -> bool:
+        link = self._align(other._pictures[0][0].details)
+        return bool(link and link.alignment.share >= _ALIKE)
+
     def placement(self, frame: Frame, roi: Roi) -> Placement:
         """Raises NotAtStation, or a `bad_request` Failure for a region outside the station's picture."""
         area, away = self.area(roi), f"The robot is not at the station {self.path}"
@@ -115,14 +120,15 @@ class Station:
             raise NotAtStation(f"{away}: the frame does not match its picture. {cure}")
         share = area.width * area.height / np.prod(self.size)
         outline = corners(area.x_offset, area.y_offset, area.x_offset + area.width, area.y_offset + area.height) - 0.5
-        matrix = link.matrix(outline if share < _LARGE else None)
+        own, main = link.matrix(outline if share < _LARGE else None), link.matrix(None)
+        assert main is not None
         placement = Placement(
-            self.digest, roi, area, link.matrix(None) if matrix is None else matrix, (frame.width, frame.height)
+            self.digest, roi, area, main if own is None else own, self.size, (frame.width, frame.height)
         )
         if (lacks := 1 - placement.visible_share) > _MAY_LACK + _WHOLE_MAY_LACK * share:
             what = "the region" if roi != Roi() else "its picture"
             raise NotAtStation(f"{away}, or faces another way: {lacks:.0%} of {what} is out of view. {_MOVE}")
-        if matrix is None:
+        if own is None:
             raise NotAtStation(f"{away}, but near it: from here it is not certain where the region lies. {_MOVE}")
         if placement.zoom < _MIN_ZOOM:
             cause = f"the frame shows the region at only {placement.zoom:.0%} of its size"
@@ -135,7 +141,8 @@ class Station:
             "so it may be from another camera. Use a frame of this camera, as it is published, neither cut nor turned."
         )
         if (frame.width, frame.height) != self.size:
-            return f"The station's picture is {self.size[0]}x{self.size[1]} and the frame is {frame.width}x{frame.height}, {cure}"
+            sizes = f"is {self.size[0]}x{self.size[1]} and the frame is {frame.width}x{frame.height}"
+            return f"The station's picture {sizes}, {cure}"
         if frame.rendering != self.rendering:
             return f"The station's picture and the frame differ in content (light, depth or thermal), {cure}"
         return ""

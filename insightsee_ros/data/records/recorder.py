@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
@@ -177,8 +177,12 @@ def _files(
         "decision": asdict(decision),
         "calls": calls,
     }
-    if scene and "targets" in asked:
-        record["found"] = [scene.box(region) for region in decision.regions]
+    if scene and ("targets" in asked or decision.regions):
+        record["found"] = [scene.box(region) for region in decision.regions if "targets" in asked or not region.view]
+    if scene and scene.not_at_station:
+        record["not_at_station"] = True
+    if scene and (aligned := scene.images[0].aligned):
+        record["station"] = {"digest": aligned.station, "roi": astuple(aligned.roi)}
     text = json.dumps(record, indent=1).encode()
     return {RECORD_FILE: text} | {name: jpeg_of(picture) for picture, name in names.items()}
 

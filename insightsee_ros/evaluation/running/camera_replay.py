@@ -99,7 +99,7 @@ class CameraReplay:
 
     def images_for(self, item: Item) -> QuestionImages | Failure:
         """The engine aligns the frame of a question that it is asked by name, on whichever machine it runs."""
-        # A level changes the wording, and a region of zeros would tell the engine that the picture is prepared.
+        # A level changes the wording, and a region of zeros would say that the picture is prepared.
         is_left_to_the_engine = item.name in self._at_stations and not item.level and set(item.rois) != {Roi()}
         return self._images(item, as_published=True) if is_left_to_the_engine else self.prepared(item)
 

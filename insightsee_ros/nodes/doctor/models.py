@@ -30,6 +30,7 @@ from insightsee_ros.models.model import ModelInfo
 from insightsee_ros.networks.runtime import follow_use_gpu
 from insightsee_ros.nodes.doctor.answerers import check_answerers
 from insightsee_ros.nodes.doctor.speed import check_speed, grade_one_call
+from insightsee_ros.nodes.doctor.stations import check_stations
 from insightsee_ros.settings.model import ModelSpec
 from insightsee_ros.settings.settings import OFFLINE_TIMEOUT, Settings
 from insightsee_ros.settings.store import SettingsStore
@@ -62,6 +63,7 @@ def check_models(settings: Settings) -> Iterator[Finding]:
         grade, message = _check_calibration(path, settings, loaded)
         yield Finding(grade, setting, message)
     yield from check_speed(settings) if all_can_see else ()
+    yield from check_stations(settings)
     yield from check_answerers(settings)
 
 

@@ -4,6 +4,7 @@ import statistics
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from insightsee_ros.cameras.source import Capture
 from insightsee_ros.cameras.transforms import cropped
 from insightsee_ros.core import SECOND, Failure, Grade, Roi
 from insightsee_ros.nodes.common.camera import Camera
+from insightsee_ros.nodes.doctor.stations import check_against_camera
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.settings import Settings
 
@@ -69,6 +71,8 @@ class Stream:
         yield "frames", self._frames()
         if self._arrivals:
             yield "picture", self._picture()
+            if stations := self._stations():
+                yield "stations", stations
             yield "stamps", self._stamps()
             if self._source.depth:
                 yield "depth", self._depth(self._source.depth)
@@ -134,6 +138,12 @@ class Stream:
                 return "failed", f"{place}.rois: {failure}"
         return "ok", f"The frame decodes to {frame.width}x{frame.height}. {frame.rendering}".strip()
 
+    def _stations(self) -> Outcome | None:
+        assert self._source.newest
+        with suppress(Failure):  # the picture has a finding of its own
+            return check_against_camera(self._settings, self._name, self._source.newest.decode(allow_blank=True))
+        return None
+
     def _depth(self, source: DepthSource) -> Outcome:
         """Like a request, this takes the picture that has the nearest depth, because depth may come late or seldom."""
         pairings = [Pairing([picture], [source.nearest(picture)]) for picture in reversed(self._recent)]
@@ -157,7 +167,10 @@ class Stream:
 
     def _declared_regions(self) -> Iterator[tuple[str, Roi]]:
         for place, question in self._settings.declared_questions().items():
-            regions = zip(question.cameras or [DEFAULT_CAMERA], question.rois, strict=False)
+            named = self._settings.questions.get(self._settings.name_of(question.text))
+            asked = named.completed(question) if named else question
+            regions = list(zip(asked.cameras or [DEFAULT_CAMERA], asked.rois, strict=False))
+            regions = regions[1:] if named and named.station else regions  # that one is in the station's pixels
             yield from ((place, roi) for camera, roi in regions if camera == self._name)
 
     def _stamps(self) -> Outcome:

@@ -7,7 +7,7 @@ import { answerFilter } from "./filters.js";
 import { showExamples } from "./messages.js";
 import { currentRow, markSeen, moveTo, position, queue, upcoming } from "./queue.js";
 import { boxCount, showModel, showRecent, showSimilar } from "./side.js";
-import { redraw, showPictures, toggleZoom } from "./stage.js";
+import { redraw, showFound, showPictures, toggleZoom } from "./stage.js";
 import { CANNOT_TELL, formOf, isChangedElsewhere, isDoneElsewhere, isLabelled, needsWork, store } from "./store.js";
 import { addDraft, draftOf, undoDraft } from "./unsaved.js";
 
@@ -131,7 +131,7 @@ export function singleView(page) {
         Object.assign(drawing, now);
         redraw();
       }
-    }
+    } else showFound(debates[0]?.boxes ?? []);
     const form = row && formOf(row);
     const text = row && isTyped(form) ? (draft ?? textOf(row)) : "";
     const accept = row && acceptAction(debates[0], drawing, Boolean(text || drawing?.boxes.length || drawing?.isChanged));

@@ -10,7 +10,7 @@ let panes = [];
 
 class Pane {
   constructor(picture, drawing) {
-    Object.assign(this, { picture, drawing, focus: null, pointer: null, draft: null });
+    Object.assign(this, { picture, drawing, focus: null, pointer: null, draft: null, found: [] });
     this.canvas = element("div", { className: "canvas" }, picture.image);
     this.overlay = element("div", { className: "overlay" });
     const caption = picture.caption && element("figcaption", {}, picture.caption);
@@ -40,7 +40,7 @@ class Pane {
       .translate(-x - across / 2, -y - down / 2);
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px`, transform: this.matrix });
     this.node.classList.toggle("zoomed", Boolean(this.focus));
-    const { boxes = [], suggested = [], onChange } = this.drawing ?? {};
+    const { boxes = [], suggested = this.found, onChange } = this.drawing ?? {};
     const remover = (box) => {
       const onclick = () => onChange(boxes.filter((other) => other !== box));
       return element("button", { title: "Remove this box", onclick }, "×");
@@ -115,6 +115,13 @@ export function showPictures({ pictures, error }, drawing) {
   stage.replaceChildren(...(error ? [element("p", { className: "empty" }, error)] : panes.map((pane) => pane.node)));
   stage.className = panes.length > 1 ? "several" : "";
   redraw();
+}
+
+/** Outline what the model has marked in the first picture, such as a change. */
+export function showFound(boxes) {
+  if (!panes[0] || String(panes[0].found) === String(boxes)) return;
+  panes[0].found = boxes;
+  panes[0].layOut();
 }
 
 export const redraw = () => panes.forEach((pane) => pane.layOut());

@@ -40,6 +40,8 @@ def open_source(given: Inputs, stack: ExitStack) -> tuple[Source, Inputs, Settin
     inputs = _with_data_of(run, given) if run else given._replace(dataset=given.folder)
     path = inputs.dataset or inputs.folder
     settings = load_settings(inputs.config) if inputs.config else Settings()
+    if run and run.folder.command and not given.config:
+        settings = _with_stations_from(run.folder.command.folder, settings)
     source: Source
     if record := next(node_records.each_folder_at(path), None):
         source = RecordsSource(record.parent, run, stack)
@@ -70,6 +72,12 @@ def _with_data_of(run: RunAnswers, given: Inputs) -> Inputs:
         config = command.folder / user_path(command.value_of("--config"))
         given = given._replace(config=as_word(config) if config.is_file() else "")  # a preset has no camera or question
     return given._replace(dataset=dataset, images=given.images or images, bag=given.bag or bag)
+
+
+def _with_stations_from(folder: Path, settings: Settings) -> Settings:
+    """A relative path in a run's settings starts where the run was made."""
+    paths = {f"questions.{name}.station": own.station for name, own in settings.questions.items() if own.station}
+    return settings.changed({name: str(folder / user_path(path)) for name, path in paths.items()})
 
 
 def _label_file(path: Path, *, has_question: bool) -> LabelFile:

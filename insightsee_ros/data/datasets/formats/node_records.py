@@ -63,6 +63,9 @@ def read_rows(folders: list[Path], stack: ExitStack) -> Iterator[RawRow]:
         if not names:
             yield RawRow(folder.name, {}, left_out="pictureless")
             continue
+        if document.get("not_at_station"):  # its picture is a whole frame of another place
+            yield RawRow(folder.name, {}, left_out="not-at-the-station")
+            continue
         if document.get("targets") and names[1:]:  # a box would not say which picture it is in
             yield RawRow(folder.name, {}, left_out="multi-picture locate")
             continue
@@ -141,6 +144,8 @@ def _only_view(document: dict[str, Any]) -> tuple[tuple[int, int] | None, str, R
     with suppress(LookupError, TypeError, ValueError):
         [view] = document["decision"]["views"]
         size, region = (view["width"], view["height"]), Roi(**view["roi"])
+        if station := document.get("station"):  # the view has where the region was found, which differs each time
+            return size, view.get("camera", ""), Roi(*station["roi"])
         return size, view.get("camera", ""), Roi() if region == Roi(0, 0, *size) else region
     return None, "", Roi()
 
