@@ -26,7 +26,7 @@ _CACHE_BYTES = 100_000_000
 
 
 class Shown(NamedTuple):
-    """A picture as the camera published it, or aligned to its station. The page turns it, and draws the region on it."""
+    """A picture as it was published, or aligned to its station. The page turns it, and draws the region on it."""
 
     jpeg: bytes
     width: int

@@ -91,7 +91,7 @@ def test_the_whole_picture_may_lack_a_margin(station):
     frame = Frame(seen(pump(), pose(96, 54)))
     cut = station.placement(frame, Roi()).cut(frame)
     assert cut.visible[:304, :542].all()
-    assert not (cut.visible[308:].any() or cut.visible[:, 546:].any())
+    assert cut.visible[308:].sum() + cut.visible[:, 546:].sum() == 0
     assert np.abs(cut.pixels.astype(int) - seen(pump()))[cut.visible].mean() < 3
 
 
