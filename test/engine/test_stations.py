@@ -157,4 +157,7 @@ def test_a_record_keeps_what_was_visible_and_one_of_another_place_is_left_out(ro
     assert np.abs(judged.pixels.astype(int) - live.pixels).mean() < 4
     assert astuple(item.pictures[0].region) == (0, 0, 0, 0)
     records = [json.loads(file.read_text()) for file in sorted(tmp_path.glob("records/*/record.json"))]
-    assert [(record.get("not_at_station"), record["images"]) for record in records] == [(None, ["1.jpg"]), (True, ["1.jpg"])]
+    assert [(record.get("not_at_station"), record["images"]) for record in records] == [
+        (None, ["1.jpg"]),
+        (True, ["1.jpg"]),
+    ]

@@ -17,7 +17,9 @@ def changes(make_engine, tmp_path):
     def check(name, judged, *later):
         cameras = Cameras()
         pipeline = make_engine(sources=cameras.sources, **round_settings(tmp_path)).pipeline
-        images = select_images(pipeline.resolver.completed(Question(name)), cameras.sources, pipeline.scenes, asked_ns=0)
+        images = select_images(
+            pipeline.resolver.completed(Question(name)), cameras.sources, pipeline.scenes, asked_ns=0
+        )
         cameras.send(pixels=judged)
         first, found = thumbnails_of(asyncio.run(images.newest())()[0]), []
         for pixels in later:

@@ -134,7 +134,7 @@ class CameraReplay:
         return QuestionImages(images, item.rois)
 
     def whole_pictures(self, item: Item) -> tuple[Frame | Encoded, ...]:
-        """The item's pictures as `images_for` prepares them, but neither aligned nor cropped. Empty if they cannot be read."""
+        """The item's pictures, upright but neither aligned nor cropped. Empty if they cannot be read."""
         prepared = self._images(replace(item, rois=()))
         return () if isinstance(prepared, Failure) else prepared.images
 

@@ -41,10 +41,15 @@ def test_a_row_of_another_place_is_unsure_and_so_are_its_probes(run, server, vis
             assert (row["status"], "not at the station" in row["message"]) == ("unsure", True)
         else:
             [region] = row["rois"]
-            assert (row["score"], region["rotation"], region["roi"][:2]) == (1, rotation, pytest.approx([431, 96], abs=2))
+            assert (row["score"], region["rotation"], region["roi"][:2]) == (
+                1,
+                rotation,
+                pytest.approx([431, 96], abs=2),
+            )
 
 
-def test_a_run_is_not_resumed_when_a_station_comes_or_changes(run, visits, tmp_path):
+def test_a_run_is_not_resumed_when_a_station_comes_or_changes(run, server, visits, tmp_path):
+    server.script = "A"
     run(visits, round_settings(tmp_path, station=""), out="plain")
     with pytest.raises(InputError, match="the file of the station has changed"):
         run(visits, round_settings(tmp_path), out="plain")
