@@ -11,7 +11,9 @@ def server_params(weights: Path, *, key: str, threads: int, use_gpu: bool) -> An
     params.model.path = str(weights)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = params.warmup = False
-    params.n_parallel = 1  # with several llama.cpp slots, each slot would encode the picture again
+    # Slots cannot share a prefix. Each would read the picture and the description again, which costs more than
+    # batching saves. The prompt cache in RAM keeps calls from displacing each other.
+    params.n_parallel = 1
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.verbosity = 1  # errors only
     params.n_gpu_layers = -1 if use_gpu else 0  # -1 means as many as fit the GPU's memory

@@ -53,6 +53,10 @@ class EmbeddedModels:
         variant = self.expected(model) or self.variants.setdefault("auto", await self._auto())
         return variant, await self._server(variant).ready()
 
+    async def warm_up(self) -> None:
+        for server in list(self._servers.values()):
+            await server.warm_up()
+
     async def close(self) -> None:
         if self._choosing:
             self._choosing.cancel()

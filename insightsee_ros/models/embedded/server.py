@@ -12,6 +12,7 @@ from insightsee_ros.models.client.errors import ModelError
 from insightsee_ros.models.embedded.catalog import Encoder
 from insightsee_ros.models.embedded.onnx_encoder.client import EncodingClient
 from insightsee_ros.models.embedded.process import ChildProcess
+from insightsee_ros.models.embedded.vision_check import check_vision
 from insightsee_ros.networks.runtime import device_of, gpu_providers, open_network
 from insightsee_ros.settings.settings import Settings
 
@@ -37,6 +38,8 @@ class EmbeddedServer:
         self._supervising: asyncio.Task[None] | None = None
         self._child: ChildProcess | None = None
         self._client: Client | None = None
+        self._is_warm = True
+        """False from each start of the server until `warm_up`."""
 
     async def ready(self, *, download: bool = True) -> Client:
         """Wait for the server, and return its client. Restarts after a failed start or a crash."""
@@ -45,6 +48,13 @@ class EmbeddedServer:
             self._starting = asyncio.create_task(self._start(download))
             self._starting.add_done_callback(lambda task: task.cancelled() or task.exception())  # nobody may be waiting
         return await asyncio.shield(self._starting)  # one request's deadline does not stop a download
+
+    async def warm_up(self) -> None:
+        """Pass one picture through a running server, so that no request pays for the first use of its memory."""
+        if self._client and not self._is_warm:
+            self._is_warm = True
+            with contextlib.suppress(ModelError):  # the reply does not matter, and the next request reports a fault
+                await check_vision(self._model, self._client)
 
     async def close(self) -> None:
         for task in (self._starting, self._supervising):
@@ -60,6 +70,7 @@ class EmbeddedServer:
         if self._child is child:
             with contextlib.suppress(ModelError):  # the next request tries again, and reports the error
                 await self.ready()
+                await self.warm_up()
 
     async def _start(self, download: bool) -> Client:
         await self._stop()
@@ -70,7 +81,7 @@ class EmbeddedServer:
         except Exception:
             await self._stop()
             raise
-        self._supervising = asyncio.create_task(self._supervise(self._child))
+        self._is_warm, self._supervising = False, asyncio.create_task(self._supervise(self._child))
         return self._client
 
     async def _connect(self, child: ChildProcess, download: bool) -> tuple[Client, str]:

@@ -1,12 +1,14 @@
 """The embedded server with a real model. The hub is a stand-in, except for the one download of smolvlm-256m."""
 
 import asyncio
+import base64
 import json
 import os
 import signal
 import subprocess
 import urllib.error
 import urllib.request
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -15,9 +17,10 @@ from huggingface_hub import hf_hub_download
 
 from insightsee_ros import Engine, Question, Settings, SettingsError, Status
 from insightsee_ros.cli.demo import sample_picture
-from insightsee_ros.core import ROLES, Usage
+from insightsee_ros.core import ROLES, PromptImage, Usage
+from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.models.chat import Prompt
-from insightsee_ros.models.embedded import catalog, store
+from insightsee_ros.models.embedded import catalog, store, vision_check
 from insightsee_ros.models.embedded.smolvlm import SOURCE_FILES
 from insightsee_ros.models.pool import ModelPool
 from insightsee_ros.models.profiles import PROFILES
@@ -82,6 +85,24 @@ def test_a_real_model_answers_with_one_encode_on_a_locked_loopback_server():
         with pytest.raises(urllib.error.HTTPError, match="401"):
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(keyless)
     assert has_ended(child)
+
+
+def test_loading_warms_the_server_up_and_a_call_without_a_picture_does_not_displace_the_picture():
+    picture = PromptImage("data:image/png;base64," + base64.b64encode(vision_check.circle("green")).decode())
+    seeing = Prompt(images=(picture,), text="Is it round?", max_tokens=1)
+    settings = Settings(model="smolvlm-256m", strategy="direct", embedded_threads=1)
+
+    async def cached_tokens(pool):
+        model = await pool.model(settings.agent_model("decider"))
+        prompts = (seeing, Prompt(text="Is snow white?", max_tokens=1), replace(seeing, text="Is it red?"))
+        return [(await model.complete(prompt, Usage())).count.cached for prompt in prompts]
+
+    with EngineRuntime(SettingsStore(settings)) as engine:
+        engine.load().result()
+        first, blind, again = asyncio.run_coroutine_threadsafe(
+            cached_tokens(engine.pipeline.pool), engine.loop
+        ).result()
+    assert min(first, again) >= 64 > blind  # the picture's tokens; the warm-up has shown the same picture
 
 
 def test_the_real_server_holds_a_reply_to_the_schema():
