@@ -19,7 +19,7 @@ include(cmake/drop_missing_includes.cmake)
 # rosidl has taken ament_python_install_package() for this name, so the modules go in one by one.
 ament_get_python_install_dir(python_dir)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  ${PROJECT_NAME}/*.py ${PROJECT_NAME}/*.j2 ${PROJECT_NAME}/py.typed
+  ${PROJECT_NAME}/*.py ${PROJECT_NAME}/*.j2 ${PROJECT_NAME}/*.json ${PROJECT_NAME}/py.typed
   ${PROJECT_NAME}/*.html ${PROJECT_NAME}/*.css ${PROJECT_NAME}/*.js)
 list(FILTER sources EXCLUDE REGEX "^${PROJECT_NAME}/(msg|srv|action)/")  # an editable pip install's
 foreach(source ${sources})

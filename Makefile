@@ -12,9 +12,9 @@ export DEMO_QUESTION := $(value QUESTION)
 export DEMO_CONFIG := $(value CONFIG)
 
 # The same files as the extras in pyproject.toml: demo; then teach and tables; then dev.
-DEMO_LIBRARIES := $(patsubst %,requirements/%.txt,base local ros demo)
-USER_LIBRARIES := $(DEMO_LIBRARIES) $(patsubst %,requirements/%.txt,vision teach tables)
-ALL_LIBRARIES := $(USER_LIBRARIES) $(patsubst %,requirements/%.txt,ocr ray dev)
+DEMO_LIBRARIES := $(patsubst %,requirements/%.txt,base local vision ocr ros demo)
+USER_LIBRARIES := $(DEMO_LIBRARIES) $(patsubst %,requirements/%.txt,teach tables)
+ALL_LIBRARIES := $(USER_LIBRARIES) $(patsubst %,requirements/%.txt,ray dev)
 
 # The tested version of every library. `make test LOCK=` takes the newest versions instead.
 # Older versions of pip apply the first variable to the build's own libraries too. Newer ones need the second.
@@ -89,7 +89,7 @@ setup: .venv/installed
 	@touch $@
 
 .venv/for-users: .venv/package $(USER_LIBRARIES)
-	@echo "==> Installing what teaching, locating and spreadsheets need."
+	@echo "==> Installing what teaching and spreadsheets need."
 	@$(LOCKED) $(BIN)/pip install $(addprefix --requirement ,$(USER_LIBRARIES))
 	@touch $@
 

@@ -100,6 +100,17 @@ def test_install_deps_asks_for_versions_that_work_with_the_robots_numpy(monkeypa
     assert [line for line in wanted if line.startswith(("numpy==", "pyarrow<"))] == pins
 
 
+@pytest.mark.parametrize(("flags", "has_ocr"), [([], True), (["--ocr"], True), (["--no-ocr"], False)])
+def test_a_robot_gets_the_agents_tools_unless_it_declines(monkeypatch, tmp_path, flags, has_ocr):
+    commands = []
+    monkeypatch.setenv("INSIGHTSEE_VENV", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["install_deps", *flags])
+    monkeypatch.setattr(subprocess, "call", commands.append)
+    runpy.run_path(ROOT / "scripts" / "install_deps")["main"]()
+    installed = {re.split("[<>=]", str(word))[0] for word in commands[-1]}
+    assert ("rapidocr" in installed, {"onnxruntime", "tokenizers"} <= installed) == (has_ocr, True)
+
+
 @pytest.mark.parametrize("file", sorted(ROOT.glob("[le]*/*.launch.xml")), ids=lambda file: file.name)
 def test_a_launch_file_has_only_attributes_that_humble_knows(file):
     launch = ElementTree.parse(file)

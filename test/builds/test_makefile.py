@@ -5,6 +5,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
@@ -47,6 +48,7 @@ def files_of(*extras):
 def test_the_demo_installs_only_its_own_extra_and_only_once(make):
     first = make("demo", "CONFIG=my robot.yaml")
     assert files_in(first) == files_of("demo")
+    assert {"ocr", "vision"} <= files_in(first)  # the agents' tools
     assert "install_editable --pull --config my robot.yaml" in first
     assert make("demo") == "insightsee demo"
 
@@ -103,10 +105,10 @@ def test_the_machine_is_timed_before_the_build_and_only_the_build_decides_the_re
     async def measure(settings):
         done.append("measure")
 
-    def pull(settings):
+    def pull(arguments, standalone_mode):
         done.append("pull")
         raise Failure(Status.MODEL_ERROR, "There is no network.")
 
-    main.__globals__.update(measured_machine=measure, pull_models=pull)
+    main.__globals__.update(measured_machine=measure, pull=SimpleNamespace(main=pull))
     monkeypatch.setattr(subprocess, "Popen", lambda command: done.append("build") or start(["sh", "-c", "exit 7"]))
     assert (main(), done) == (7, steps)
