@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from insightsee_ros.agents.stance import Verdict
@@ -83,6 +84,11 @@ class Answerer(ABC):
 
     def calls(self, work: Workload) -> list[Calls]:
         """The calls of language models that one answer takes, for `eval --dry-run`."""
+        return []
+
+    @staticmethod
+    def files_in(folder: Path) -> list[Path]:
+        """The files that it reads from a folder that one of its `file_settings` names."""
         return []
 
     # The start

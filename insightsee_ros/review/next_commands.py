@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from insightsee_ros.answerers.taught.folders import files_in
 from insightsee_ros.core import Question, SettingsError, user_path
+from insightsee_ros.data.datasets.rows.cannot_tell import CANNOT_TELL
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.review.entry import Entry
 from insightsee_ros.review.forms import AnswerForm
@@ -32,10 +34,18 @@ class NextCommand(NamedTuple):
 
 def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
     dataset, entries = inputs.dataset or inputs.folder, list(source.entries.values())
-    configured = list(map(user_path, _settings_in(inputs.config).classifiers))
-    files = [*configured, *Path.cwd().glob("*.classifier"), *dataset.resolve().parent.glob("*.classifier")]
+    paths = _settings_in(inputs.config).classifiers
+    configured = list(map(user_path, paths))
+    folders = [own for own, path in zip(configured, paths, strict=True) if own.is_dir() or path.endswith("/")]
+    in_folders = [file.resolve() for folder in folders if folder.is_dir() for file in files_in(folder)]
+    files = [*configured, *in_folders, *Path.cwd().glob("*.classifier"), *dataset.resolve().parent.glob("*.classifier")]
     questions, teach, outs = _labelled_questions(entries), [], set[Path]()
     missing = [file for file in configured if not file.exists()]
+    if folders and questions and not source.is_records:
+        out = _unused(folders[0]) if in_folders else folders[0]
+        given = {"--out": f"{as_word(out)}/", "--config": inputs.config, "--images": inputs.images, "--bag": inputs.bag}
+        purpose = "Teach all questions from these labels. For one that is about what is unusual, add --normal"
+        questions, teach = [], [NextCommand(purpose, shell_command("teach", dataset, given))]
     for text, name in questions:
         earlier = newest_for(text, name, dict.fromkeys(files)) if source.is_records else None
         config = inputs.config or as_word((earlier and earlier.config) or "")
@@ -46,8 +56,10 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
             earlier = None  # its labels may be those of another question of this wording
         if earlier:
             wanted = earlier.file.with_stem(earlier.file.stem if is_shared else re.sub(r"-\d$", "", earlier.file.stem))
+            if earlier.file in in_folders:  # a second file in that folder would be loaded too
+                wanted = wanted.parent.with_name(wanted.name)
             inputs = inputs._replace(config=config)
-        elif len(missing) == len(questions) == 1 and not is_shared and missing[0].parent.is_dir():
+        elif len(missing) == len(questions) == 1 and not (is_shared or folders) and missing[0].parent.is_dir():
             wanted = missing[0]
         else:
             wanted = Path(f"{_slug(question) if questions[1:] or is_shared else _name_of(dataset)}.classifier")
@@ -94,7 +106,8 @@ def _labelled_questions(entries: list[Entry]) -> list[tuple[str, str]]:
     labelled = Counter(
         (entry.form.question, entry.form.name)
         for entry in entries
-        if isinstance(entry.form, AnswerForm) and entry.is_labelled and entry.label in entry.form.options
+        if isinstance(entry.form, AnswerForm) and entry.is_labelled
+        if entry.label in entry.form.options or (entry.form.kind.is_continuous and entry.label != CANNOT_TELL)
     )
     named = {text for text, name in labelled if name}
     return [(text, name) for (text, name), _ in labelled.most_common() if name or text not in named][:_MAX_QUESTIONS]
@@ -112,6 +125,7 @@ def _teach(
     elif is_records:
         purpose += _WITH_EARLIER_LABELS + ", and the node's --config" * (not inputs.config)
     flags = {"--question": question, "--out": out, "--config": inputs.config, "--images": images, "--bag": bag}
+    flags["--normal"] = earlier and earlier.normal
     return NextCommand(purpose, shell_command("teach", labels, flags))
 
 

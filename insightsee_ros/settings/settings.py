@@ -227,7 +227,8 @@ class Settings(
     def paths(self, setting: str) -> dict[str, Any]:
         """Each value of a setting such as `prompts`, by its dotted name: the node's own, and the named questions'."""
         own = {f"questions.{name}.{setting}": getattr(named, setting, None) for name, named in self.questions.items()}
-        return {setting: getattr(self, setting)} | {name: path for name, path in own.items() if path is not None}
+        every = {setting: getattr(self, setting, None)} | own
+        return {name: path for name, path in every.items() if path is not None}
 
     def all_cameras(self) -> dict[str, NamedCamera]:
         """Every camera by name, the default one first, each with its topic and what it inherits."""

@@ -14,7 +14,7 @@ from insightsee_ros.answerers.taught.learned import Arrays, Description, Learner
 from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.data.datasets.item import Item
 
-UNLABELLED = "without a label"
+UNLABELLED, NOT_AT_THE_STATION = "without a label", "not-at-the-station"
 MIN_EXAMPLES, MIN_GROUPS = 5, 2
 """How many labels an answer needs before it can be taught."""
 

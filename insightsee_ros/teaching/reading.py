@@ -9,6 +9,7 @@ from insightsee_ros.answerers.taught.copies import fingerprint
 from insightsee_ros.answerers.taught.learned import LearnerName, Setup
 from insightsee_ros.answers.kinds.number import NUMBER
 from insightsee_ros.answers.kinds.yes_no import YES_NO
+from insightsee_ros.cameras.stations.station import NotAtStation
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.confidence.groups.scenes import scene_signature
 from insightsee_ros.core import Failure, InputError, Roi, comparable, listed
@@ -19,7 +20,7 @@ from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay, is_camera_known
 from insightsee_ros.evaluation.running.taught import judged_frame
 from insightsee_ros.settings.settings import Settings
-from insightsee_ros.teaching.examples import UNLABELLED, Example, Labels
+from insightsee_ros.teaching.examples import NOT_AT_THE_STATION, UNLABELLED, Example, Labels
 from insightsee_ros.teaching.learners import Learner, learner
 from insightsee_ros.teaching.questions import QuestionRows, is_a_record, open_questions, the_only
 
@@ -54,9 +55,14 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
     unlabelled = [row for row in rows if row.reference is None]
     left_out[UNLABELLED] = len(unlabelled)
     some = unlabelled[:: len(unlabelled) // _MAX_UNLABELLED + 1]
-    prepared = list(_prepared([*labelled, *some], settings, learner(name)))
+    away: dict[str, str] = {}
+    both = list(_prepared([*labelled, *some], settings, learner(name), away))
+    prepared = [(example, setup) for example, setup in both if example.item.reference is not None]
+    left_out[NOT_AT_THE_STATION] += len(labelled) - len(prepared)
+    if not prepared:
+        raise InputError(f"No labelled picture can be aligned to the station. {labelled[0].id}: {away[labelled[0].id]}")
 
-    examples = [example for example, _ in prepared[: len(labelled)]]
+    examples = [example for example, _ in prepared]
     same_picture = grouped(examples, lambda example: example.digest).values()
     by_agreement = grouped(same_picture, lambda same: len({example.item.reference for example in same}) == 1)
     agreeing = by_agreement.get(True, [])
@@ -68,9 +74,9 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
         answers=answers,
         learner=name,
         normal=normal,
-        setup=_common_setup([setup for _, setup in prepared[: len(labelled)]], labelled),
+        setup=_common_setup([setup for _, setup in prepared], [example.item for example in examples]),
         examples=[min(same, key=lambda example: example.is_record) for same in agreeing],
-        unlabelled=[example for example, _ in prepared[len(labelled) :]],
+        unlabelled=[example for example, _ in both if example.item.reference is None],
         contradictions=by_agreement.get(False, []),
         left_out=+left_out,
     )
@@ -121,19 +127,25 @@ def _with_answers(row: Item, answers: tuple[str, ...]) -> Item:
     return replace(row, reference=label if label in same else same[0])
 
 
-def _prepared(rows: list[Item], settings: Settings, learner: Learner) -> Iterator[tuple[Example, Setup]]:
+def _prepared(
+    rows: list[Item], settings: Settings, learner: Learner, away: dict[str, str]
+) -> Iterator[tuple[Example, Setup]]:
+    """A row that is not at its station is left out, and the reason goes into `away`, by the row's id."""
     replay = CameraReplay(rows, settings, as_taught=lambda question, name: question)
     published, changed = dict[tuple[int, int], str](), dict[tuple[int, int], str]()
     for item in with_progress(rows, "Reading pictures"):
         try:
             frame = judged_frame(item, replay)
+        except NotAtStation as reason:
+            away[item.id] = str(reason)
+            continue
         except Failure as failure:
             raise InputError(f"{item.id}: {failure}") from failure
-        is_record = isinstance(picture := item.pictures[0], RecordedPicture)
+        is_record, station = isinstance(picture := item.pictures[0], RecordedPicture), replay.station_of(item)
         if isinstance(picture, RecordedPicture) and (size := picture.frame_size):
             if picture.region != Roi() or (frame.width - frame.height) * (size[0] - size[1]) < 0:
                 changed.setdefault(size, item.id)
-        elif not (is_record or item.rois):
+        elif not (is_record or item.rois or station):
             published.setdefault((frame.width, frame.height), item.id)
         camera = replay.camera_of(item) if is_camera_known(item, settings) else None
         # Any other picture file without a region may have been cut out already.
@@ -144,7 +156,12 @@ def _prepared(rows: list[Item], settings: Settings, learner: Learner) -> Iterato
         cells = b"" if item.group or item.reference is None else scene_signature(frame.pixels[::step, ::step])
         yield (
             Example(item, learner.shrunk(frame), fingerprint(frame.pixels), cells, is_record),
-            Setup(rotation=camera.rotation if camera else None, rendering=frame.rendering, roi=roi),
+            Setup(
+                rotation=camera.rotation if camera else None,
+                rendering=frame.rendering,
+                roi=roi,
+                station=station.digest if station else None,
+            ),
         )
     for size in published.keys() & changed.keys():
         raise InputError(
@@ -166,4 +183,5 @@ def _common_setup(setups: list[Setup], rows: list[Item]) -> Setup:
         rotation=rotations.pop() if len(rotations) == 1 else None,
         rendering=setups[0].rendering,
         roi=rois.pop() if len(rois) == 1 else None,
+        station=max(setup.station or "" for setup in setups) or None,
     )

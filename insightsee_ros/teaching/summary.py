@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from insightsee_ros.teaching.examples import Labels
+from insightsee_ros.teaching.examples import NOT_AT_THE_STATION, Labels
 
 _MAX_SUSPECTS = 20
 _ONLY_RECORDS = (
@@ -50,6 +50,12 @@ class Summary(BaseModel):
             for first, *others in labels.contradictions
             for other in [next(other for other in others if other.item.reference != first.item.reference)]
         ]
+        warnings = [_ONLY_RECORDS] * all(example.is_record for example in labels.examples)
+        if away := labels.left_out[NOT_AT_THE_STATION]:
+            warnings.append(
+                f"{away} pictures cannot be aligned to the station, so they are left out, and the robot will be unsure "
+                "about such frames. If they do show it, make the station a folder, and add some of them."
+            )
         return cls(
             question=labels.question,
             name=labels.name,
@@ -60,7 +66,7 @@ class Summary(BaseModel):
             records=sum(example.is_record for example in labels.examples),
             left_out=labels.left_out,
             suspect_labels=contradictions,
-            warnings=[_ONLY_RECORDS] * all(example.is_record for example in labels.examples),
+            warnings=warnings,
         )
 
     def figures(self) -> Iterator[str]:

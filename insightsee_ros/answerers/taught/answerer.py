@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from insightsee_ros.agents.stance import Verdict
 from insightsee_ros.answerers.base import CannotAnswer, Conclusion, Needs, SelfTest, TaughtAnswerer
 from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.answerers.taught.declared import check_declared
+from insightsee_ros.answerers.taught.folders import files_in
 from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
 from insightsee_ros.answers.task import Task
 from insightsee_ros.core import Finding, Frame, Identity, Question, Roi
@@ -23,7 +25,7 @@ _DIFFERENCE = "unusual"
 _CURE = "Get a better view, or label such pictures and teach again. on_doubt can pass them to the agents."
 
 
-class ClassifierAnswerer(TaughtAnswerer):
+class TaughtFilesAnswerer(TaughtAnswerer):
     title, file_settings = "the classifier", ("classifiers",)
 
     @cached_property
@@ -64,6 +66,10 @@ class ClassifierAnswerer(TaughtAnswerer):
             DINOV2.get()  # without it nothing can be answered, so its failure stops the start
         return warnings
 
+    @staticmethod
+    def files_in(folder: Path) -> list[Path]:
+        return files_in(folder)
+
     def is_configured(self) -> bool:
         return bool(self.settings.classifiers)
 
@@ -79,7 +85,10 @@ class ClassifierAnswerer(TaughtAnswerer):
         return task
 
     def prepare(self, attempt: Attempt) -> None:
-        self._taught(attempt.request).check_scene(attempt.scene)
+        request, taught = attempt.request, self._taught(attempt.request)
+        taught.check_scene(attempt.scene)
+        if not (request.question.is_prepared or request.question.same_frames_as):
+            taught.check_station(request.station)
         super().prepare(attempt)
 
     def completed(self, question: Question, name: str) -> Question | None:
@@ -89,6 +98,7 @@ class ClassifierAnswerer(TaughtAnswerer):
     def check_camera(self, request: Request, camera: CameraOptions | None, roi: Roi, *, pictures: int) -> None:
         self._taught(request).check_pictures(pictures)
         if camera:
+            self._taught(request).check_station(request.station)
             self._taught(request).check_camera("the camera of its frame", camera, roi)
 
     def has_seen(self, request: Request, frame: Frame) -> bool:
@@ -103,4 +113,4 @@ def _timed(classifier: TaughtQuestion) -> Finding:
     return Finding("ok", f"classifier {classifier.path}", f"{answers}. An answer took {speed}.")
 
 
-ANSWERER = ClassifierAnswerer
+ANSWERER = TaughtFilesAnswerer

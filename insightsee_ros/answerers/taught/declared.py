@@ -2,6 +2,7 @@
 
 from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
 from insightsee_ros.answers.task import Task
+from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.core import Failure, Question, Roi, SettingsError
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.catalog import UNSURE
@@ -13,7 +14,7 @@ _TAUGHT = "taught"
 
 def check_declared(classifiers: Classifiers, settings: Settings, *, has_cameras: bool) -> list[str]:
     """Raises SettingsError for a classifier that does not fit. Returns warnings about what is likely a mistake."""
-    warnings, unused = [], list(classifiers.all)
+    warnings, unused, stations = [], list(classifiers.all), Stations(settings)
     for use in uses_of(settings, watches=has_cameras):
         if use.settings.strategy != _TAUGHT:
             continue
@@ -22,6 +23,8 @@ def check_declared(classifiers: Classifiers, settings: Settings, *, has_cameras:
         if question and (taught := classifiers.find(question.text, use.name)):
             unused = [other for other in unused if other is not taught]
             try:
+                if named:
+                    taught.check_station(stations.of(use.name))
                 warnings += _check_question(taught, question, settings, has_cameras=has_cameras)
             except (SettingsError, Failure) as error:
                 raise SettingsError(use.fault(error)) from None

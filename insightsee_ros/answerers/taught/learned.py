@@ -22,6 +22,8 @@ class Setup(BaseModel, frozen=True):
     rotation: int | None = None
     rendering: str | None = None
     roi: Roi | None = None
+    station: str | None = None
+    """The digest of the first picture of the station to which they were aligned."""
 
 
 class Origin(BaseModel, frozen=True):
@@ -64,6 +66,8 @@ class Judgement(NamedTuple):
     """Empty if the learner gives no confidence."""
     boxes: tuple[Box, ...] = ()
     """Where the frame differs from the taught ones."""
+    band: tuple[str, ...] = ()
+    """For a number, the two ends of its error band."""
 
 
 class Learned(ABC):

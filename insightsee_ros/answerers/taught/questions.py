@@ -8,6 +8,7 @@ from insightsee_ros.answerers.taught.taught_file import TaughtFile, title_of
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.cameras.scene import Scene, SceneImage
+from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.core import Frame, Question, Roi, SettingsError, comparable, listed
 from insightsee_ros.settings.cameras import CameraOptions
 from insightsee_ros.settings.settings import Settings
@@ -23,6 +24,10 @@ class TaughtQuestion(TaughtFile):
         spelled, found = self.spellings(task), self.judge(frame)
         probabilities = {spelled.get(own, own): probability for own, probability in found.probabilities.items()}
         found = found._replace(answer=spelled.get(found.answer, found.answer), probabilities=probabilities)
+        span = None if found.doubt else task.expected_range
+        if span and len({span.side(own) for own in (found.answer, *found.band)}) > 1:
+            close = f"The reading is about {found.answer}, and may be anywhere from {' to '.join(found.band)}."
+            return found._replace(doubt=f"{close} That is too close to call against {task.expect!r}.")
         if found.doubt or (confidence := probabilities.get(found.answer, 0.0)) >= min_confidence:
             return found
         known = f"{confidence:.3f}" if probabilities else "not known"
@@ -66,9 +71,19 @@ class TaughtQuestion(TaughtFile):
         if image.is_from_a_camera:
             self._check_rotation(name := f"the camera {image.view.camera}", image.rotation)
             self._check_rendering(name, image.caption)
-            self._check_region(image.view.roi, Roi(0, 0, image.view.width, image.view.height))
+            size = image.aligned.station_size if image.aligned else (image.view.width, image.view.height)
+            self._check_region(image.roi, Roi(0, 0, *size))
         elif image.caption:
             self._check_rendering("the request", image.caption)
+
+    def check_station(self, station: Station | None) -> None:
+        """What was taught at a station holds only in the pixels of that station's picture."""
+        if (taught := self.setup.station) and not station:
+            cure = "Give the question its station, with the settings that `teach` was given,"
+            raise self._other("frames that were aligned to a station", "the question has no station", cure)
+        if taught and station and taught != station.digest:
+            now = f"the picture of the station {station.path} is another one"
+            raise self._other("frames of a station", now, "Put the earlier picture back, as the first by name,")
 
     def check_camera(self, name: str, camera: CameraOptions, roi: Roi | None) -> None:
         """Check what the settings show of a camera, before it has sent a frame. `roi` is None if it is not known."""
@@ -94,7 +109,7 @@ class TaughtQuestion(TaughtFile):
     def missing_preparation(self, image: SceneImage) -> str:
         """Advice for a picture that was not cropped or turned as the taught ones were. It may have come prepared."""
         setup = self.setup
-        missing = [_region(setup.roi)] if setup.roi and setup.roi != Roi() == image.view.roi else []
+        missing = [_region(setup.roi)] if setup.roi and setup.roi != Roi() == image.roi else []
         missing += [f"rotation {setup.rotation}"] if setup.rotation and not image.rotation else []
         advice = "If this picture is a frame as the camera published it, ask with the settings that `teach` was given."
         return f"It was taught with {' and '.join(missing)}. {advice}" if missing else ""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from insightsee_ros.answers.kinds.yes_no import YES_NO_WORDS
 from insightsee_ros.answers.task import LETTERS
+from insightsee_ros.cameras.pictures import PICTURE_SUFFIX
 from insightsee_ros.core import InputError
 from insightsee_ros.data.datasets.rows.cannot_tell import CANNOT_TELL, is_cannot_tell
 from insightsee_ros.data.datasets.rows.cells import Cells
@@ -20,7 +21,6 @@ from insightsee_ros.data.datasets.rows.raw_row import RawRow, folded
 logger = logging.getLogger(__name__)
 
 NAME = "folder of pictures"
-PICTURE_SUFFIX = re.compile(r"(?i)\.(?:jpe?g|jpe|jfif|png|webp|avif|bmp|tiff?|gif|p[bgnp]m)")
 # File managers, archivers and network drives leave these behind.
 _HIDDEN = re.compile(r"(?is)\..*|thumbs\.db|desktop\.ini|icon\r|__macosx|@eadir|\$recycle\.bin|lost\+found")
 _UNREADABLE_SUFFIX = re.compile(r"(?i)\.(?:hei[cf]|hif|jxl|dng)")

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from insightsee_ros.answers.kinds.yes_no import YES_NO_WORDS
+from insightsee_ros.cameras.pictures import PICTURE_SUFFIX
 from insightsee_ros.core import InputError
 from insightsee_ros.data.datasets.formats import node_records
-from insightsee_ros.data.datasets.formats.answer_folders import PICTURE_SUFFIX, files_in, natural_order
+from insightsee_ros.data.datasets.formats.answer_folders import files_in, natural_order
 from insightsee_ros.data.datasets.rows.picture_files import PictureFolder
 from insightsee_ros.data.datasets.rows.raw_row import RawRow, folded
 from insightsee_ros.data.records.format import LABELS_FILE
