@@ -1,0 +1,1 @@
+"""Reads a round gauge with one needle, as `insightsee teach` has learned it."""

@@ -1,0 +1,58 @@
+"""A gauge in use: it gives the needle's reading, or says why there is none."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from insightsee_ros.answerers.taught.gauge.disc import SIDE, reduced
+from insightsee_ros.answerers.taught.gauge.doubts import doubt_of_angle, doubt_of_picture
+from insightsee_ros.answerers.taught.gauge.needle import CHANNELS, FREQUENCIES, RINGS
+from insightsee_ros.answerers.taught.gauge.reader import LOOK_SIDE, Reader, Signs
+from insightsee_ros.answerers.taught.gauge.scale import Scale, error_text
+from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
+from insightsee_ros.core import Frame
+
+_STORED_AS = {"placement": "<f8", "template": "<c8", "face": "<f2", "needle": "<f2", "looks": "<f2"}
+
+
+class GaugeDescription(Description, frozen=True):
+    scale: Scale
+    limits: Signs
+
+
+def arrays_of(reader: Reader) -> dict[str, NDArray[Any]]:
+    return {name: getattr(reader, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+
+
+class Gauge(Learned):
+    DESCRIPTION, MODEL = GaugeDescription, "gauge"
+
+    def __init__(self, description: GaugeDescription, arrays: Arrays) -> None:
+        self.scale, self.limits = description.scale, description.limits
+        parts = {name: arrays[name].astype(np.result_type(dtype, np.float32)) for name, dtype in _STORED_AS.items()}
+        self.reader = reader = Reader(**parts)
+        if not (
+            reader.placement.shape == (2, 3)
+            and reader.template.shape == (FREQUENCIES, RINGS * CHANNELS)
+            and reader.face.shape == reader.needle.shape
+            and (reader.face.shape == (SIDE, SIDE, 3) or reader.looks.shape[1:] == (3 * LOOK_SIDE**2,))
+            and all(np.isfinite(part).all() for part in parts.values())
+        ):
+            raise ValueError("its parts do not fit together")
+
+    def judge(self, frame: Frame) -> Judgement:
+        if not self.reader.is_in_view(frame):
+            return Judgement("", "Part of the gauge is out of the camera's view.")
+        sight = self.reader.see(reduced(frame.pixels))
+        if doubt := doubt_of_picture(sight, self.limits) or doubt_of_angle(sight.angle, self.scale):
+            return Judgement("", doubt.message(self.scale))
+        reading, error = self.scale.at(sight.angle)
+        answer = self.scale.text(reading, error)
+        return Judgement(
+            answer,
+            reason=f"The needle points at {answer}, give or take {error_text(error)}.",
+        )
+
+
+LEARNED = Gauge

@@ -1,0 +1,1 @@
+"""From labelled readings to a gauge."""

@@ -1,0 +1,105 @@
+"""Learns a gauge from labelled readings, or says why they do not allow that."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from insightsee_ros.answerers.taught.gauge.disc import Floats, reduced
+from insightsee_ros.answerers.taught.gauge.gauge import GaugeDescription, arrays_of
+from insightsee_ros.answerers.taught.gauge.scale import error_text
+from insightsee_ros.core import Frame
+from insightsee_ros.teaching.examples import Example, Labels
+from insightsee_ros.teaching.gauge.fitting import fit_reader
+from insightsee_ros.teaching.gauge.held_out import MIN_READINGS, HeldOutTest, held_out_test, limits_of
+from insightsee_ros.teaching.gauge.summary import GaugeSummary
+from insightsee_ros.teaching.summary import SuspectLabel, Taught
+
+_MIN_PICTURES, _MIN_DIALS = 10, 40  # of one gauge; and of dials that have no face in common
+_FOLDS, _MIN_GROUPS = 10, 3
+_MIN_SWEEP = 25  # degrees
+_MIN_AGREEING, _MIN_READ = 0.75, 0.6  # as shares of the pictures that were read, and of all
+_MAX_ERROR, _WIDE_GAP = 0.12, 0.25  # as shares of the taught range
+_SPREAD_THEM = "Label 20 or more pictures, with readings from all over the range that the gauge is to read."
+_STEADY_THE_VIEW = (
+    "The pictures do not show one gauge in one place, so the view seems to move. If the robot moves, give the "
+    "question a `station`, so that its frames are aligned, and a region round the gauge."
+)
+
+
+def shrunk(frame: Frame) -> Frame:
+    return Frame(reduced(frame.pixels))
+
+
+def teach(labels: Labels) -> Taught:
+    readings = np.array([float(str(example.item.reference)) for example in labels.examples])
+    groups = _groups(labels.examples, readings)
+    summary = GaugeSummary.of(labels, groups=len(set(groups)))
+    if len(readings) < _MIN_PICTURES or len(set(readings)) < MIN_READINGS:
+        summary.refusal = (
+            f"There are too few labels: {len(readings)} pictures with {len(set(readings))} different readings. A gauge "
+            f"needs at least {_MIN_PICTURES} pictures with {MIN_READINGS} different readings. {_SPREAD_THEM}"
+        )
+        return Taught(summary, b"")
+
+    folds = groups % _FOLDS
+    reader, sights = fit_reader([example.pixels for example in labels.examples], readings, folds)
+    limits = limits_of(sights, has_face=bool(reader.face.size))
+    test = held_out_test(sights, limits, readings, folds)
+    summary.refusal = _refusal(test, readings, has_face=bool(reader.face.size))
+    if summary.refusal or not test:
+        return Taught(summary, b"")
+
+    _add_test(summary, test, labels.examples)
+    summary.label_next += _gaps(readings[test.fits])
+    if not reader.face.size:
+        summary.warnings.append(f"Glare and covers are harder to notice than on a steady view. {_STEADY_THE_VIEW}")
+    file = labels.file(GaugeDescription, arrays_of(reader), groups=summary.groups, scale=test.scale, limits=limits)
+    return Taught(summary, file)
+
+
+def _groups(examples: Sequence[Example], readings: Floats) -> Floats:
+    """A number for each example. Pictures of one reading may be near copies, so by default they are one group."""
+    given = [example.item.group.casefold() for example in examples]
+    if all(given) and len(set(given)) >= _MIN_GROUPS:
+        return np.unique(given, return_inverse=True)[1]
+    return np.unique(readings, return_inverse=True)[1]
+
+
+def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool) -> str:
+    check = "Check that the labels are what the needle shows, and that the region has one round gauge with one needle."
+    cure = f"{check} {_SPREAD_THEM}" if has_face else f"{_STEADY_THE_VIEW} {check}"
+    if not has_face and len(readings) < _MIN_DIALS:
+        return f"{_STEADY_THE_VIEW} Crops of different dials can be taught too, from {_MIN_DIALS} labels or more."
+    if not test:
+        return f"The labels fit no needle: nothing in the pictures turns with them. {cure}"
+    read = sum(fits or not doubt for fits, doubt in zip(test.fits, test.doubts, strict=True))
+    if test.fits.sum() < max(_MIN_AGREEING * read, _MIN_READ * len(readings)):
+        return f"The labels fit no needle: at best, {test.fits.sum()} of {len(readings)} agree with one. {cure}"
+    if abs(test.scale.sweep) < _MIN_SWEEP:
+        return (
+            f"The readings are too alike: the needle turns by only {abs(test.scale.sweep):.0f} degrees. {_SPREAD_THEM}"
+        )
+    if test.error > _MAX_ERROR * np.ptp(readings[test.fits]):
+        return f"The labels fit no needle well: held-out readings were off by up to {error_text(test.error)}. {cure}"
+    return ""
+
+
+def _add_test(summary: GaugeSummary, test: HeldOutTest, examples: Sequence[Example]) -> None:
+    scale = test.scale
+    summary.low, summary.high = map(float, scale.ends)
+    summary.is_circle, summary.sweep, summary.error = scale.is_circle, scale.sweep, float(error_text(test.error))
+    summary.answered = test.doubts.count(None)
+    summary.doubts = dict(Counter(doubt.message(scale) for doubt in test.doubts if doubt).most_common())
+    for example, reading, doubt, fits in zip(examples, test.readings, test.doubts, test.fits, strict=True):
+        if not fits and not (doubt and doubt.is_about_the_picture):
+            seen = doubt.message(scale) if doubt else f"The needle seems to point at {scale.text(reading, test.error)}."
+            summary.suspect_labels.append(
+                SuspectLabel(row=example.item.id, label=str(example.item.reference), reason=seen)
+            )
+
+
+def _gaps(readings: Floats) -> Iterator[str]:
+    known = np.unique(readings)
+    for index in np.flatnonzero(np.diff(known) > _WIDE_GAP * np.ptp(known)):
+        yield f"Label readings between {known[index]:.12g} and {known[index + 1]:.12g}. There are none yet."
