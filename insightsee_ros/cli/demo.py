@@ -40,8 +40,10 @@ def demo(image: str | None, question: str | None, choices: tuple[str, ...], **fl
     settings, asked = settings_from(**flags), Question(question, choices)
     frame = read_picture(image or sample_picture())
     with EngineRuntime(SettingsStore(settings)) as engine:  # this raises for a missing API key or bad prompts
-        engine.resolve(asked)  # and this for a bad question, before any model is downloaded
+        needs = engine.pipeline.needs(engine.resolve(asked))  # and this for a bad question, before any download
     pull_models(settings)
+    for network in needs.networks:
+        network.get()  # or the node would download it within the question's timeout
 
     display = Display()
     display.line("picture", image or _CREDIT)
