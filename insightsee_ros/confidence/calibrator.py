@@ -8,6 +8,7 @@ from insightsee_ros.common.text_file import read_text
 from insightsee_ros.confidence.file import Calibration, Fit, FittedQuestion
 from insightsee_ros.confidence.migration import change_since_release
 from insightsee_ros.confidence.policy import ConfidencePolicy
+from insightsee_ros.confidence.shipped.policy import DefaultPolicy
 from insightsee_ros.core import Identity, Question, SettingsError, differences, digest, user_path
 from insightsee_ros.settings.settings import Settings
 
@@ -17,9 +18,14 @@ _MAX_WARNINGS = 100
 
 
 class Calibrator:
-    """A calibration file, or none for an empty path. The methods raise SettingsError when it does not fit."""
+    """What the setting `calibration` names. The methods raise SettingsError when a user's file does not fit.
 
-    def __init__(self, path: str) -> None:
+    The shipped calibrations are not in `fits`, because nothing is refused for them: they apply where they hold.
+    """
+
+    def __init__(self, setting: str) -> None:
+        self.is_shipped = setting == "auto"
+        path = "" if self.is_shipped else setting
         self.path, self._warned, self._fitting_ids = path, set[FittedQuestion](), set[str]()
         text = read_text(user_path(path)) if path else ""
         try:
@@ -63,7 +69,7 @@ class Calibrator:
             fit
             and fit.scope
             and not fit.scope.covers(_as_fitted(task, name, settings))
-            and (fit.threshold or settings.min_confidence)
+            and (fit.threshold or settings.min_confidence > 0)
         ):
             raise SettingsError(
                 f"The calibration {self.path} was fitted on {fit.scope}, so every answer to {task.question!r} would "
@@ -72,8 +78,10 @@ class Calibrator:
 
     def policy(self, task: Task, name: str, identity: Identity, settings: Settings) -> ConfidencePolicy:
         """The policy for one question. A question that the calibration was not fitted on gets no calibrated answer."""
+        if self.is_shipped:
+            return DefaultPolicy.of(task, identity, settings.min_confidence)
         self.check(identity, settings)
-        policy = ConfidencePolicy(settings.min_confidence, self.fit(settings.strategy))
+        policy = self._own_policy(settings)
         if not (scope := policy.fit and policy.fit.scope) or scope.covers(asked := _as_fitted(task, name, settings)):
             return policy
         policy = policy.without_fit(f"this question, since it was fitted on {scope}")
@@ -91,7 +99,10 @@ class Calibrator:
         return policy
 
     def uncalibrated_policy(self, settings: Settings, answer: str) -> ConfidencePolicy:
-        return ConfidencePolicy(settings.min_confidence, self.fit(settings.strategy)).without_fit(answer)
+        return self._own_policy(settings).without_fit(answer)
+
+    def _own_policy(self, settings: Settings) -> ConfidencePolicy:
+        return ConfidencePolicy(max(0.0, settings.min_confidence), self.fit(settings.strategy))
 
     def _renewal(self, fit: Fit, settings: Settings) -> str:
         unset = (f"--set {setting}=" for setting, path in settings.paths("calibration").items() if path == self.path)

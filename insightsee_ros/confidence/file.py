@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,6 +16,7 @@ FORMAT, FORMAT_VERSION = "insightsee calibration", 3
 LEAST_SLOPE, MOST_WEIGHT = 0.001, 30.0
 """A slope above zero keeps different confidences apart, and the bound on the weights prevents an overflow."""
 _EDGE = 1e-6
+_Read = TypeVar("_Read", bound="Calibration")
 _CURE = "Make it again with `insightsee calibrate`."
 
 
@@ -165,7 +167,7 @@ class Calibration(_Data):
         return json.dumps(head | content, indent=1) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Calibration":
+    def from_json(cls: type[_Read], text: str) -> _Read:
         """Raises SettingsError, whose message the caller prints after the name of the file."""
         try:
             content = json.loads(text)

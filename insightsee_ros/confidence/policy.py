@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from insightsee_ros.confidence.file import Fit
-from insightsee_ros.core import Turn, has_logprobs
+from insightsee_ros.core import Decision, Turn, has_logprobs
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,8 @@ class ConfidencePolicy:
     fit: Fit | None = None
     not_covered: str = ""
     """Says what sort of answer this is, when the calibration has a threshold that was never tested on that sort."""
+    withholds_guesses: bool = False
+    """Whether a doubt comes from the default limits, and not from a threshold that the user chose."""
 
     def without_fit(self, answer: str) -> "ConfidencePolicy":
         """The policy for a sort of answer that the calibration never saw. `answer` names that sort, for the message."""
@@ -23,6 +25,10 @@ class ConfidencePolicy:
         """Without logprobs, agreement gives a confidence of 1, which a curve that was fitted on logprobs misreads."""
         if self.fit and self.fit.logprobs != has_logprobs(turns):
             return self.without_fit(f"an answer {'without' if self.fit.logprobs else 'with'} logprobs")
+        return self
+
+    def for_decision(self, draft: Decision) -> "ConfidencePolicy":
+        """The policy once it is known which pictures were judged, and whether the answer was finished."""
         return self
 
     def calibrated(self, raw: dict[str, float], answer: str) -> dict[str, float]:

@@ -29,6 +29,12 @@ class Configurations:
         applies = self._answerers.of(request.strategy).takes_thresholds
         return self.calibrations.of(request.settings) if applies else _NO_CALIBRATION
 
+    def defaults_in_use(self, request: Request) -> str:
+        """What `calibration: auto` does to the request's answers, in the words that a run stores."""
+        if not self.calibrator(request).is_shipped:
+            return "none"
+        return "the shipped calibration" + " and the limits for guesses" * (request.settings.min_confidence < 0)
+
 
 def chained(identities: Sequence[Identity]) -> Identity:
     """One identity for an answerer and the `on_doubt` strategy that follows it. The first gives `strategy`."""

@@ -12,10 +12,10 @@ LOADING_SETTINGS = {"timeout", "max_retries", "max_image_side", "embedded_thread
 
 
 def settings_of_one_model(spec: ModelSpec, settings: Settings) -> Settings:
-    """They leave out the user's other models, fallback, caps, prompts, calibration, classifiers and tools."""
+    """They leave out the user's other models, fallback, caps, prompts, thresholds, classifiers and tools."""
     values: dict[str, Any] = spec.model_dump() | settings.model_dump(include=LOADING_SETTINGS)
     values["strategy"] = "direct" if settings.agents_strategies() == ["direct"] else "debate"  # auto goes by this
-    return Settings(**values, debate_tools=())
+    return Settings(**values, debate_tools=(), min_confidence=0.0)
 
 
 def as_calibrated(spec: ModelSpec, settings: Settings) -> dict[str, Any]:
