@@ -52,6 +52,7 @@ class Gauge(Learned):
         return Judgement(
             answer,
             reason=f"The needle points at {answer}, give or take {error_text(error)}.",
+            band=tuple(self.scale.text(end, error) for end in self.scale.band(reading, error)),
         )
 
 
