@@ -45,11 +45,11 @@ class PerceptionClient:
         self._changes_pictures = False
 
     async def adopt_settings(self, *, with_strategy: bool) -> None:
-        """Take the perception node's camera settings, detector and named questions where ours are not given.
+        """Take the node's camera settings, detector, threshold and named questions where ours are not given.
 
         Call this before `ask`. With `with_strategy`, the node's strategy replaces ours.
         """
-        if not (values := await self._parameters("strategy", "detector", "rotation", "content")):
+        if not (values := await self._parameters("strategy", "detector", "rotation", "content", "min_confidence")):
             logger.warning("The node's rotation and content cannot be read. Check that they are 0 and auto.")
         if with_strategy:
             self.settings = self.settings.changed({"strategy": values.get("strategy") or self.settings.strategy})
@@ -58,6 +58,8 @@ class PerceptionClient:
         self._changes_pictures = bool(theirs)
         if detector := values.get("detector"):
             theirs["detector"] = detector
+        if (least := values.get("min_confidence")) is not None:
+            theirs["min_confidence"] = least
         if not self.settings.questions:
             theirs |= await self._named_questions()
         self.settings = self.settings.changed(theirs | self.settings.given())
