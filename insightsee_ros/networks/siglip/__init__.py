@@ -1,0 +1,1 @@
+"""The network with which pictures are searched by words."""

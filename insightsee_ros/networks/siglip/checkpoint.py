@@ -1,0 +1,6 @@
+"""Which weights of SigLIP 2 are used, the sizes of their inputs, and the files that they are converted to."""
+
+SIGLIP_NAME = "siglip2-base"
+REPOSITORY, REVISION = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+SIDE, TOKENS, WIDTH = 224, 64, 768
+PICTURE_FILE, TEXT_FILE, TOKENIZER_FILE, VOCABULARY_FILE = "picture.onnx", "text.onnx", "tokenizer.json", "words.npy"
