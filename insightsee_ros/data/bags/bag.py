@@ -59,32 +59,42 @@ class Bag:
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path = path
-        self._parts = open_parts(path, stack)
-        self.start_ns = self._parts[0].start_ns
+        self.parts = open_parts(path, stack)
+        self.start_ns = self.parts[0].start_ns
         self._skips_time_zero = False
         if self.start_ns == 0 and (first_ns := self._first_time_after_zero()) > _YEAR_NS:
             self.start_ns, self._skips_time_zero = first_ns, True
             logger.warning("%s: messages at time 0 were recorded before the clock was set, and are left out.", path)
-        self._types = {topic: kind for part in self._parts for topic, kind in part.types.items()}
+        self._types = {topic: kind for part in self.parts for topic, kind in part.types.items()}
+        self.image_topics = [name for name, kind in self._types.items() if kind in _IMAGE_TYPES]
         self._frames: dict[tuple[str, Content], list[BagFrame]] = {}
         self._cursor: tuple[BagFrame, Iterator[tuple[int, bytes]]] | None = None
 
     def frames(self, topic: str, content: Content = "auto") -> list[BagFrame]:
-        """Return a topic's frames in time order. If `topic` is empty, the bag's only image topic is used."""
-        images = [name for name, kind in self._types.items() if kind in _IMAGE_TYPES]
-        videos = [name for name, kind in self._types.items() if kind.endswith(VIDEO_TYPES)]
-        for video in videos:
-            if video.lstrip("/") == topic.lstrip("/") or not (topic or images):
-                raise InputError(f"{video} in {self.path} is video, not pictures. {REPUBLISH} Record those images.")
-        topic = images[0] if not topic and len(images) == 1 else self._topic(topic, images, "image topics")
-        if (topic, content) not in self._frames:
+        """Return a topic's frames in time order."""
+        if (topic := self.image_topic(topic), content) not in self._frames:
             found = [
                 BagFrame(self, part, topic, time, zlib.crc32(data), content) for time, data, part in self._scan(topic)
             ]
             if not found:
-                raise InputError(f"{self.path} has no message on {topic}. Its image topics: {', '.join(images)}.")
+                known = ", ".join(self.image_topics)
+                raise InputError(f"{self.path} has no message on {topic}. Its image topics: {known}.")
             self._frames[topic, content] = sorted(found, key=lambda frame: frame.received_ns)
         return self._frames[topic, content]
+
+    def image_topic(self, topic: str) -> str:
+        """The topic as the bag spells it. If `topic` is empty, the bag's only image topic is used."""
+        images = self.image_topics
+        videos = [name for name, kind in self._types.items() if kind.endswith(VIDEO_TYPES)]
+        for video in videos:
+            if video.lstrip("/") == topic.lstrip("/") or not (topic or images):
+                raise InputError(f"{video} in {self.path} is video, not pictures. {REPUBLISH} Record those images.")
+        return images[0] if not topic and len(images) == 1 else self._topic(topic, images, "image topics")
+
+    def frame_at(self, part: int, topic: str, received_ns: int, checksum: int, content: Content) -> BagFrame:
+        """A frame that an earlier pass has found. Loading it reads none of the frames before it."""
+        self._cursor = None
+        return BagFrame(self, self.parts[part], topic, received_ns, checksum, content)
 
     def times(self, topic: str) -> list[float]:
         """Return the times of the messages on a topic of any type."""
@@ -107,7 +117,7 @@ class Bag:
     def _first_time_after_zero(self) -> int:
         """With simulated time, the recorder gives the time 0 to all that it receives before the first /clock."""
         with reading(self.path):
-            firsts = (next(part.messages(topic, 1), None) for part in self._parts for topic in part.types)
+            firsts = (next(part.messages(topic, 1), None) for part in self.parts for topic in part.types)
             return min((time for time, _ in filter(None, firsts)), default=0)
 
     def _topic(self, name: str, topics: Collection[str], description: str) -> str:
@@ -119,7 +129,7 @@ class Bag:
 
     def _scan(self, topic: str) -> Iterator[tuple[int, bytes, Part]]:
         self._cursor = None  # two streams would share one file position
-        parts, from_ns = [part for part in self._parts if topic in part.types], 1 if self._skips_time_zero else 0
+        parts, from_ns = [part for part in self.parts if topic in part.types], 1 if self._skips_time_zero else 0
         stream = ((time, data, part) for part in parts for time, data in part.messages(topic, from_ns))
         total = sum(part.counts.get(topic, 0) for part in parts)
         with reading(self.path):
