@@ -20,7 +20,8 @@ def pull(name: str | None, **flags: Any) -> None:
     """Download a model and check that it loads, so that a robot can work offline.
 
     Without MODEL, this downloads every embedded model that the configuration uses. The classifiers of
-    `insightsee teach` need the model dinov2-small, and locating needs owlvit-base.
+    `insightsee teach` need the model dinov2-small, and locating needs owlvit-base. `insightsee search` and the
+    memory need siglip2-base and owlvit-base.
     """
     from insightsee_ros.answerers.base import Needs
     from insightsee_ros.answerers.catalog import Answerers
@@ -36,9 +37,9 @@ def pull(name: str | None, **flags: Any) -> None:
         needs = Needs(networks=(network,))
     else:
         needs, settings = Needs(ROLES), type(settings)(model=name, **settings.model_dump(include=LOADING_SETTINGS))
-    for network in needs.networks:
-        network.get()
-    ready = [*(network.name for network in needs.networks), *(pull_models(settings).values() if needs.roles else ())]
+    # An optional network is None, and has given a warning, if it cannot be fetched.
+    networks = dict.fromkeys(network.name for network in needs.networks if network.get() is not None)
+    ready = [*networks, *(pull_models(settings).values() if needs.roles else ())]
     for model in ready:
         click.echo(f"{model} is ready for use offline.")
     if not (name or needs.roles):
