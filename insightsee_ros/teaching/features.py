@@ -1,20 +1,22 @@
 """Keeps the features of pictures on disk, so that teaching again runs the feature extractor only on new ones."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.taught.classifier.head import Floats
+from insightsee_ros.answerers.taught.unusual.patches import Floats, Patches, patches_of
 from insightsee_ros.common.progress import with_progress
-from insightsee_ros.core import Pixels
+from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.networks.catalog import DINOV2
-from insightsee_ros.networks.dinov2 import EXTRACTOR_ID, GRID, WIDTH
+from insightsee_ros.networks.dinov2 import EXTRACTOR_ID, GRID, PATCH, WIDTH
 from insightsee_ros.teaching.examples import digest_of_pixels
 
-_SHAPE, _STORED_AS = (GRID * GRID, WIDTH), "<f2"
+_STORED_AS = "<f2"
+_LENGTHS = 0.5, 3.5  # of any intact vector
 
 
 class FeatureCache:
@@ -31,19 +33,30 @@ class FeatureCache:
         """How many pictures were not in the cache."""
 
     def features(self, pictures: Sequence[Pixels], description: str) -> Floats:
-        features = np.empty((len(pictures), *_SHAPE), np.float32)
+        features = np.empty((len(pictures), GRID * GRID, WIDTH), np.float32)
         for index, pixels in enumerate(with_progress(pictures, description)):
-            features[index] = self._of(pixels)
+            features[index] = self._of(pixels, self._extractor.features, (GRID * GRID, WIDTH))
         return features
 
-    def _of(self, pixels: Pixels) -> NDArray[np.float16]:
-        file = self._folder / digest_of_pixels(pixels)
+    def patches(self, frames: Sequence[Frame], description: str) -> list[Patches]:
+        """The frames must be `fitted` to a grid."""
+        return [
+            patches_of(frame, self._of(frame.pixels, self._extractor.patch_features, (*grid, WIDTH), f"-{grid[0]}"))
+            for frame in with_progress(frames, description)
+            for grid in [(frame.height // PATCH, frame.width // PATCH)]
+        ]
+
+    def _of(
+        self, pixels: Pixels, encode: Callable[[Pixels], NDArray[Any]], shape: tuple[int, ...], suffix: str = ""
+    ) -> NDArray[np.float16]:
+        file = self._folder / (digest_of_pixels(pixels) + suffix)
         with suppress(OSError, ValueError):  # the file is missing, or was cut off
-            stored = np.fromfile(file, _STORED_AS).reshape(_SHAPE)
-            if np.allclose(np.linalg.norm(stored.astype(np.float32), axis=1), 1, atol=0.01):
+            stored = np.fromfile(file, _STORED_AS).reshape(shape)
+            lengths = np.linalg.norm(stored.astype(np.float32), axis=-1)
+            if _LENGTHS[0] < lengths.min() and lengths.max() < _LENGTHS[1]:
                 return stored
         self.encoded += 1
-        features = self._extractor.features(pixels).astype(_STORED_AS)
+        features = encode(pixels).astype(_STORED_AS)
         with suppress(OSError):  # a full or read-only cache only costs time
             features.tofile(file)
         return features

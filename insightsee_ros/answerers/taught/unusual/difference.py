@@ -1,0 +1,100 @@
+"""How much a picture differs from the taught ones, compared with how much they differ from each other, and where."""
+
+from typing import Annotated, NamedTuple
+
+import cv2
+import numpy as np
+from pydantic import BaseModel, Field
+
+from insightsee_ros.answerers.taught.unusual.patches import Floats, Patches
+from insightsee_ros.cameras.scene import Box
+
+Positive = Annotated[float, Field(gt=0)]
+
+_LEVEL_SHARE = 0.3  # so the level stays that of the background until most of the picture has changed
+_MAX_LEVEL = 1.5
+_LEAST_BRIGHTNESS = 0.4
+_LEAST_CONTRAST, _CONTRAST_NOISE = 0.75, 0.02
+_STEPS = 4  # a box is placed to this fraction of a patch
+_SLOPE, _ECHO = 0.35, 0.1
+
+
+class Usual(BaseModel, frozen=True, allow_inf_nan=False):
+    """What normal pictures are like when they are compared with those of other groups."""
+
+    spot: Positive
+    area: Positive
+    level: Positive
+    """Nine in ten of them stay under these three."""
+    median_level: Positive
+    brightness: float
+    contrast: float
+    """The lowest of any taught picture."""
+
+
+class Difference(NamedTuple):
+    level: float
+    """The distance of an ordinary place. Other light raises it, and so does a change of the whole view."""
+    excess: Floats
+    """For each place, how far its distance is above the level. A change of the light counts for less here."""
+    brightness: float
+    contrast: float
+
+    @classmethod
+    def of(cls, patches: Patches, distances: Floats, median_level: float) -> "Difference":
+        level = level_of(distances)
+        excess = np.nan_to_num(distances - level) / max(1.0, level / median_level) ** 0.5
+        return cls(level, excess.astype(np.float32), patches.brightness, patches.contrast)
+
+    @property
+    def spot(self) -> float:
+        """A small thing shows best in a single patch."""
+        return float(self.excess.max())
+
+    @property
+    def area(self) -> float:
+        """A larger thing shows best in three by three patches, where specks and thin shadows average out."""
+        return float(self._areas().max())
+
+    def score(self, usual: Usual) -> float:
+        """The strongest difference, as a multiple of the usual one."""
+        return max(self.spot / usual.spot, self.area / usual.area)
+
+    def is_dark(self, usual: Usual) -> bool:
+        return self.brightness < _LEAST_BRIGHTNESS * usual.brightness
+
+    def doubt_about_the_whole(self, usual: Usual) -> str:
+        """The end of a sentence that starts with "The picture". Empty if the picture as a whole is as usual."""
+        if self.is_dark(usual):
+            return f"is much darker than those taught: its brightness is {self.brightness:.0f} of 255"
+        if self.contrast < _LEAST_CONTRAST * usual.contrast - _CONTRAST_NOISE:
+            return "has much less contrast than those taught, as with smoke, haze or a covered lens"
+        if self.level > _MAX_LEVEL * usual.level:
+            return f"differs nearly everywhere from those taught, {self.level / usual.level:.1f} times as much as usual"
+        return ""
+
+    def boxes(self, usual: Usual, limit: float) -> tuple[Box, ...]:
+        """A box round each difference whose score reaches the limit, the strongest first."""
+        scores = np.maximum(self.excess / usual.spot, self._areas() / usual.area)
+        # The network spreads a change over the patches beside it, and faintly over the whole picture.
+        nearby = np.asarray(cv2.dilate(self.excess, np.ones((5, 5), np.uint8)))
+        least = np.maximum(_SLOPE * nearby, limit * min(usual.area, usual.spot))
+        size = self.excess.shape[1] * _STEPS, self.excess.shape[0] * _STEPS
+        inside = cv2.resize(self.excess - least, size) >= 0
+        peaks = (scores >= max(limit, _ECHO * scores.max())).repeat(_STEPS, axis=0).repeat(_STEPS, axis=1)
+        strength = cv2.resize(self.excess, size)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
+        found = sorted(np.unique(labels[inside & peaks]), key=lambda label: -strength[labels == label].max())
+        corners = [(x, y, x + width, y + height) for x, y, width, height in stats[found, :4].tolist()]
+        if not corners and scores.max() >= limit:  # a single patch, just over the limit
+            y, x = (int(own) * _STEPS for own in np.unravel_index(scores.argmax(), scores.shape))
+            corners = [(x, y, x + _STEPS, y + _STEPS)]
+        return tuple((x / size[0], y / size[1], right / size[0], bottom / size[1]) for x, y, right, bottom in corners)
+
+    def _areas(self) -> Floats:
+        return np.asarray(cv2.blur(self.excess, (3, 3), borderType=cv2.BORDER_CONSTANT), np.float32)
+
+
+def level_of(distances: Floats) -> float:
+    known = distances[~np.isnan(distances)]
+    return float(np.quantile(known, _LEVEL_SHARE)) if known.size else 0.0

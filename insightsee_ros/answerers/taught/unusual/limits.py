@@ -1,0 +1,34 @@
+"""The rule that says whether a difference passes, is flagged, or lies between the two."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from insightsee_ros.answerers.taught.unusual.difference import Difference, Positive, Usual
+from insightsee_ros.cameras.scene import Box
+
+Outcome = Literal["passed", "unsure", "flagged"]
+
+_WHOLE_CHANGE = 2.5  # times `min_flagged`. Other light raises the level too, but less.
+
+
+class Limits(BaseModel, frozen=True, allow_inf_nan=False):
+    usual: Usual
+    max_normal: Positive
+    min_flagged: Positive
+    """These two are scores: multiples of the usual difference."""
+
+    def outcome(self, difference: Difference) -> Outcome:
+        score = difference.score(self.usual)
+        if difference.is_dark(self.usual):
+            return "unsure"
+        if score >= self.min_flagged or self.has_wholly_changed(difference):
+            return "flagged"
+        return "passed" if score <= self.max_normal and not difference.doubt_about_the_whole(self.usual) else "unsure"
+
+    def has_wholly_changed(self, difference: Difference) -> bool:
+        return difference.level >= _WHOLE_CHANGE * self.min_flagged * self.usual.level
+
+    def boxes(self, difference: Difference) -> tuple[Box, ...]:
+        """The differences of a picture that is flagged."""
+        return difference.boxes(self.usual, self.min_flagged) or ((0.0, 0.0, 1.0, 1.0),)
