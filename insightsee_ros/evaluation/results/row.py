@@ -77,6 +77,8 @@ class Row:
     rotation: int = 0
     rois: tuple[dict[str, Any], ...] = ()
     """For each picture of which only a region was asked about: `picture`, `roi`, `picture_size` and `rotation`."""
+    regions: tuple[list[int], ...] = ()
+    """The Decision's boxes in the dataset's first picture, each as x, y, width and height."""
     best_guess: str = ""
     opening: str | None = None
     unresolved: bool = False
@@ -116,6 +118,7 @@ class Row:
             question=item.question,
             pictures=tuple(picture.digest for picture in item.pictures),
             rois=rois_of(decision.views),
+            regions=regions_of(decision),
             status=decision.status.value,
             opening=openings[0] if openings else None,
             turns=tuple({"agent": turn.agent, "text": turn.text, "answer": turn.answer} for turn in decision.turns),
@@ -204,6 +207,10 @@ class Row:
         if self.score == 0:
             return "unsure" if self.status == Status.UNSURE else "wrong"
         return "right" if self.score == 1 else "partly right"
+
+
+def regions_of(decision: Decision) -> tuple[list[int], ...]:
+    return tuple([*astuple(region.roi)] for region in decision.regions if not region.view)
 
 
 def rois_of(views: Sequence[View], rotations: Sequence[int] = ()) -> tuple[dict[str, Any], ...]:
