@@ -102,6 +102,11 @@ class Decision:
     model: str = ""
     config_id: str = ""
     usage: Usage = field(default_factory=Usage)
+    # The message has the following fields in its `extras`.
+    raw_confidence: float | None = None
+    """The confidence before it was calibrated. None unless `calibrated` is true."""
+    guess_withheld: bool = False
+    """Whether the status is `unsure` only because the confidence is under the default limit."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)

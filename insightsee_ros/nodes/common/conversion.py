@@ -1,5 +1,6 @@
 """Converts ROS messages to the dataclasses of `core`, and back."""
 
+import json
 import math
 import threading
 from collections.abc import Callable
@@ -38,6 +39,8 @@ _MESSAGES: dict[type, Any] = {
 }
 EXTRA_OPTIONS = ("on_doubt",)
 """The fields of a Question that AskOptions.msg has no field for. They are keys of its `extras`."""
+_DECISION_EXTRAS = ("raw_confidence", "guess_withheld")
+"""The fields of a Decision that Decision.msg has no field for. Those that are set are in its `extras`, as JSON."""
 _PLAIN = {message: plain for plain, message in _MESSAGES.items()}
 _CODES = {status: getattr(msg.Decision, f"STATUS_{status.name}") for status in core.Status}
 _STATUSES = {code: status for status, code in _CODES.items()}
@@ -46,7 +49,11 @@ _STATUSES = {code: status for status, code in _CODES.items()}
 def to_message(value: Any) -> Any:
     if is_dataclass(value):
         plain: Any = core.Decision if isinstance(value, core.Decision) else type(value)  # objects are sent beside it
-        return _MESSAGES[plain](**{f.name: to_message(getattr(value, f.name)) for f in fields(plain)})
+        values = {f.name: to_message(getattr(value, f.name)) for f in fields(plain) if f.name not in _DECISION_EXTRAS}
+        if plain is core.Decision:
+            extras = ((key, getattr(value, key)) for key in _DECISION_EXTRAS)
+            values["extras"] = [KeyValue(key=key, value=json.dumps(own)) for key, own in extras if own]
+        return _MESSAGES[plain](**values)
     if isinstance(value, core.Status):
         return _CODES[value]
     if isinstance(value, tuple):
@@ -66,8 +73,12 @@ def _converted(decision: core.Decision) -> tuple[core.Decision, Any]:
 
 def from_message(message: Any) -> Any:
     if plain := _PLAIN.get(type(message)):
-        values = {f.name: from_message(getattr(message, f.name)) for f in fields(plain)}
-        return plain(**values | ({"status": _STATUSES[message.status]} if plain is core.Decision else {}))
+        names = (f.name for f in fields(plain) if f.name not in _DECISION_EXTRAS)
+        values = {name: from_message(getattr(message, name)) for name in names}
+        if plain is core.Decision:
+            values["status"] = _STATUSES[message.status]
+            values |= {extra.key: json.loads(extra.value) for extra in message.extras if extra.key in _DECISION_EXTRAS}
+        return plain(**values)
     if isinstance(message, float):
         return None if math.isnan(message) else message
     return message if isinstance(message, str | int) else tuple(map(from_message, message))
@@ -118,7 +129,7 @@ def watch_of(goal: Any) -> Watch:
 
 def request_of(question: core.Question) -> Any:
     """An Ask request or a Locate request, without the question's pictures."""
-    names = ("kind", "context", "strategy", "timeout", "temperature", "seed", "rois")
+    names = ("kind", "context", "strategy", "timeout", "min_confidence", "temperature", "seed", "rois")
     options = {name: to_message(value) for name in names if (value := getattr(question, name)) is not None}
     options["extras"] = [KeyValue(key=key, value=value) for key in EXTRA_OPTIONS if (value := getattr(question, key))]
     if isinstance(question, locating.Search):

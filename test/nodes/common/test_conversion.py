@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 
@@ -10,12 +10,22 @@ from insightsee_ros.srv import Ask
 
 @pytest.mark.parametrize(("plain", "message"), [(Decision, msg.Decision), (Turn, msg.DebateTurn)])
 def test_python_and_ros_have_the_same_fields(plain, message):
-    assert [field.name for field in fields(plain)] + ["extras"] == list(message.get_fields_and_field_types())
+    in_extras = ("raw_confidence", "guess_withheld")
+    assert [f.name for f in fields(plain) if f.name not in in_extras] + ["extras"] == list(
+        message.get_fields_and_field_types()
+    )
 
 
 def test_a_decision_survives_the_round_trip(ask):
     decision = ask("yes", strategy="debate")
     assert from_message(to_message(decision)) == decision
+
+
+def test_the_later_fields_of_a_decision_travel_in_its_extras(ask):
+    decision = replace(ask("yes"), raw_confidence=0.75, guess_withheld=True)
+    message = to_message(decision)
+    assert {extra.key: extra.value for extra in message.extras} == {"raw_confidence": "0.75", "guess_withheld": "true"}
+    assert from_message(message) == decision
 
 
 def test_an_empty_message_is_no_answer():
