@@ -6,15 +6,15 @@ import json
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from insightsee_ros.cameras.decoding.picture_files import as_png
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.common.progress import with_progress
-from insightsee_ros.core import Content, Failure, InputError
+from insightsee_ros.core import Content, Failure, Frame, InputError
 from insightsee_ros.data.bags.bag import MAX_GAP, Bag, BagFrame, at_interval, nearest, one_per_time
 from insightsee_ros.data.datasets.formats.table import as_text_cell
 from insightsee_ros.data.output_files import write_atomically
@@ -22,7 +22,20 @@ from insightsee_ros.data.records.format import LABELS_FILE
 
 logger = logging.getLogger(__name__)
 
-_COLUMNS = ("id", "image", "question", "choices", "answer", "bag", "topic", "time")
+_COLUMNS = ("id", "image", "question", "choices", "answer", "group", "bag", "topic", "time")
+_OPTIONAL_COLUMNS = ("choices", "group")
+
+T = TypeVar("T")
+
+
+class Sampled(NamedTuple):
+    """A frame, and the questions that get a row about it."""
+
+    frame: BagFrame
+    questions: Sequence[str]
+    choices: Sequence[str] = ()
+    place: str = ""
+    """The station of which this frame stands for one visit. The rows of a visit are a group."""
 
 
 def sample_bags(
@@ -37,42 +50,38 @@ def sample_bags(
     choices: Sequence[str],
     content: Content = "auto",
 ) -> int:
+    """Write a sample for one question, with frames that are chosen by their times."""
+
+    def by_time(bags: list[Bag]) -> list[Sampled]:
+        frames = [own for bag in bags for own in frames_by_time(bag, bag.frames(topic, content), every=every, on=on)]
+        if not frames:
+            raise InputError(f"No usable picture was found when {on} fired. Check the topics.")
+        return [Sampled(frame, [question], choices) for frame in evenly_spread(frames, most)]
+
+    return write_sample(paths, out, by_time)
+
+
+def write_sample(paths: Sequence[Path], out: Path, choose: Callable[[list[Bag]], list[Sampled]]) -> int:
     """Return the number of pictures written. The sheet is written last, so it never names a missing picture."""
-    _check_no_sheet(out)
+    check_no_sheet(out)
     with ExitStack() as stack, ExitStack() as undo:
-        bags = (Bag(path, stack) for path in paths)
-        frames = [frame for bag in bags for frame in _select(bag, bag.frames(topic, content), every=every, on=on)]
-        if 0 < most < len(frames):
-            frames = [frames[(2 * index + 1) * len(frames) // (2 * most)] for index in range(most)]
+        bags = [Bag(path, stack) for path in paths]
+        chosen = sorted(choose(bags), key=lambda own: (bags.index(own.frame.bag), own.frame.topic, own.frame.time))
         (out / "images").mkdir(parents=True, exist_ok=True)
-        asked = {
-            "question": as_text_cell(question),
-            "choices": json.dumps(choices, ensure_ascii=False) if choices else "",
-        }
-        named = with_progress(_named(frames), "Writing pictures")
-        rows = [asked | row for name, frame in named if (row := _save(name, frame, out, undo))]
+        topics, rows = sorted({own.frame.topic for own in chosen if own.place}), list[dict[str, str]]()
+        for own in with_progress(chosen, "Writing pictures"):
+            name = _name(own.frame, bags.index(own.frame.bag) + 1, topics)
+            rows += _rows(name, own) if _save(name, own.frame, out, undo) else []
         if not rows:
-            raise InputError(f"No usable picture was found{f' when {on} fired' if on else ''}. Check the topics.")
-        _write_sheet(rows, [name for name in _COLUMNS if choices or name != "choices"], out)
+            raise InputError("No usable picture was found. Check the topics.")
+        used = [name for name in _COLUMNS if name not in _OPTIONAL_COLUMNS or any(row[name] for row in rows)]
+        write_sheet(rows, used, out)
         undo.pop_all()
-    return len(rows)
+    return len({row["image"] for row in rows})
 
 
-def _check_no_sheet(out: Path) -> None:
-    if os.path.lexists(out / LABELS_FILE):
-        raise InputError(f"{out / LABELS_FILE} exists, and may hold labels. Choose another --out.")
-
-
-def _write_sheet(rows: list[dict[str, str]], columns: list[str], out: Path) -> None:
-    sheet = csv.DictWriter(text := io.StringIO(), columns, extrasaction="ignore")
-    sheet.writeheader()
-    sheet.writerows(rows)
-    _check_no_sheet(out)  # reading the bags may have taken a long time
-    # Excel needs the byte order mark to read the file as UTF-8.
-    write_atomically(out / LABELS_FILE, text.getvalue().encode("utf-8-sig", errors="replace"))
-
-
-def _select(bag: Bag, frames: list[BagFrame], *, every: float, on: str) -> list[BagFrame]:
+def frames_by_time(bag: Bag, frames: list[BagFrame], *, every: float, on: str) -> list[BagFrame]:
+    """One frame `every` so many seconds, or else one for each message `on` a topic."""
     if not on:
         return at_interval(frames, start=frames[0].time, end=frames[-1].time, every=every)
     closest = [(nearest(frames, time), time) for time in bag.times(on)]
@@ -82,27 +91,58 @@ def _select(bag: Bag, frames: list[BagFrame], *, every: float, on: str) -> list[
     return one_per_time(seen)
 
 
-def _named(frames: list[BagFrame]) -> list[tuple[str, BagFrame]]:
-    """Give each frame a file name. The name includes a bag number, because different bags often have the same name."""
+def evenly_spread(items: list[T], most: int) -> list[T]:
+    """At most `most` of the items. 0 keeps them all."""
+    if not 0 < most < len(items):
+        return items
+    return [items[(2 * index + 1) * len(items) // (2 * most)] for index in range(most)]
+
+
+def check_no_sheet(out: Path) -> None:
+    if os.path.lexists(out / LABELS_FILE):
+        raise InputError(f"{out / LABELS_FILE} exists, and may hold labels. Choose another --out.")
+
+
+def write_sheet(rows: list[dict[str, str]], columns: list[str], out: Path) -> None:
+    sheet = csv.DictWriter(text := io.StringIO(), columns, extrasaction="ignore")
+    sheet.writeheader()
+    sheet.writerows(rows)
+    check_no_sheet(out)  # reading the bags may have taken a long time
+    # Excel needs the byte order mark to read the file as UTF-8.
+    write_atomically(out / LABELS_FILE, text.getvalue().encode("utf-8-sig", errors="replace"))
+
+
+def _name(frame: BagFrame, bag_number: int, topics: list[str]) -> str:
+    """A file name. It includes numbers, because different bags often have the same name, and cameras the same time."""
+    camera = f"-camera{topics.index(frame.topic) + 1}" if topics[1:] else ""
+    return f"bag{bag_number}-{re.sub(r'[^A-Za-z0-9]+', '_', frame.bag.path.stem)}{camera}-{frame.time:010.4f}"
+
+
+def _rows(name: str, sampled: Sampled) -> list[dict[str, str]]:
+    frame, choices = sampled.frame, json.dumps(sampled.choices, ensure_ascii=False) if sampled.choices else ""
+    shared = {"image": f"images/{name}.png", "choices": choices, "group": sampled.place and f"{name}-{sampled.place}"}
+    source = {"bag": as_text_cell(str(frame.bag.path)), "topic": as_text_cell(frame.topic), "time": f"{frame.time:.3f}"}
     return [
-        (f"bag{number}-{re.sub(r'[^A-Za-z0-9]+', '_', bag.path.stem)}-{frame.time:010.4f}", frame)
-        for number, (bag, bag_frames) in enumerate(groupby(frames, lambda frame: frame.bag), 1)
-        for frame in bag_frames
+        shared | source | {"id": f"{name}-{question}" if sampled.place else name, "question": as_text_cell(question)}
+        for question in sampled.questions
     ]
 
 
-def _save(name: str, frame: BagFrame, out: Path, undo: ExitStack) -> dict[str, str] | None:
-    """Write a frame's picture, and return its row. `undo` deletes the picture again if the command fails."""
+def _save(name: str, frame: BagFrame, out: Path, undo: ExitStack) -> bool:
+    """Write a frame's picture, if it can be decoded."""
     try:
-        picture = as_png(as_frame(frame.load()))
+        save_picture(name, as_frame(frame.load()), out, undo)
     except Failure as failure:
         logger.warning("%s at %.3f s is left out: %s", frame.bag.path, frame.time, failure)
-        return None
-    path = out / "images" / f"{name}.png"
+        return False
+    return True
+
+
+def save_picture(name: str, frame: Frame, out: Path, undo: ExitStack) -> None:
+    """`undo` deletes the picture again if the command fails."""
+    path, picture = out / "images" / f"{name}.png", as_png(frame)
     if not os.path.lexists(path):
         undo.callback(path.unlink, missing_ok=True)
         write_atomically(path, picture)
     elif not (path.is_file() and path.read_bytes() == picture):  # a command that was killed leaves the same pictures
         raise InputError(f"{path} exists, and is not the picture that belongs there. Move it, or choose another --out.")
-    source = {"bag": as_text_cell(str(frame.bag.path)), "topic": as_text_cell(frame.topic), "time": f"{frame.time:.3f}"}
-    return {"id": name, "image": f"images/{name}.png"} | source
