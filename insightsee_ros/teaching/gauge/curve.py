@@ -1,16 +1,37 @@
-"""Fits the reading as a smooth function of the needle's angle, and finds the labels that do not lie on it."""
+"""Fits the reading as a smooth function of the needle's angle."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from insightsee_ros.answerers.taught.gauge.disc import Floats, wrapped
-from insightsee_ros.teaching.gauge.lines import BINS, best_line
+from insightsee_ros.answerers.taught.gauge.disc import Floats
 
-_NEAR_THE_LINE = 35  # degrees
 _KNOTS = np.linspace(-0.6, 0.6, 25)
-_SLIP, _LEAST_SLIP = 4.5, 0.03  # a wrong label is off by this many deviations, and by this share of the labels' range
-_FEWEST = 4
+_WAVES, _BENDS = (0.3, 30), np.logspace(-1, 5, 7)  # prior variances, in units of the labels' own variance
+_POWERS = (2, 1.5, 0.5)  # a flow meter's needle turns with the square of its reading
+_HANDICAP = 4  # twice the log of the odds by which a linear scale is preferred
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """The function of the reading with which the needle turns about evenly. The power 0 stands for the logarithm."""
+
+    power: float
+    size: float
+    """The greatest labelled reading."""
+
+    def of(self, readings: Floats) -> Floats:
+        shares = readings / self.size
+        return np.asarray(np.sign(shares) * np.abs(shares) ** self.power if self.power else np.log(shares))
+
+    def readings(self, values: Floats) -> Floats:
+        shares = np.sign(values) * np.abs(values) ** (1 / self.power) if self.power else np.exp(values.clip(-99, 99))
+        return np.asarray(self.size * shares)
+
+    def slope(self, readings: Floats) -> Floats:
+        shares = np.abs(readings / self.size).clip(min=0.02 if self.power else 0)
+        return np.asarray((self.power or 1) * shares ** (self.power - 1) / self.size)
 
 
 @dataclass(frozen=True)
@@ -19,24 +40,20 @@ class Curve:
 
     ends: tuple[float, float]
     """The least and the greatest labelled angle. Angles are not wrapped here."""
-    is_logarithmic: bool
+    spacing: Spacing
     weights: Floats
     covariance: Floats
-    """Of the weights, in units of the labels' own variance."""
-    misses: Floats
-    """For each label, how far it is from a curve that was fitted without it."""
     surprises: Floats
-    """The same in deviations, because the curve is less certain at its ends and in gaps."""
+    """How far each label is from a curve that was fitted without it, divided by that curve's uncertainty there."""
 
     def readings(self, angles: Floats) -> Floats:
-        values = _terms(angles, self.ends) @ self.weights
-        return np.asarray(np.exp(values.clip(-99, 99)) if self.is_logarithmic else values)
+        return self.spacing.readings(_terms(angles, self.ends) @ self.weights)
 
     def uncertainty(self, angles: Floats) -> Floats:
-        """The errors at these angles are in proportion to this. It is 1 where a linear scale is known exactly."""
+        """The errors at these angles are in proportion to this. It grows in gaps between labels, and past them."""
         terms = _terms(angles, self.ends)
         spread = np.sqrt(1 + ((terms @ self.covariance) * terms).sum(axis=1))
-        return np.asarray(spread * self.readings(angles) ** self.is_logarithmic)
+        return np.asarray(spread / self.spacing.slope(self.readings(angles)))
 
     def angles(self, readings: Floats) -> Floats:
         grid = np.linspace(self.ends[0] - 30, self.ends[1] + 30, 400)
@@ -45,60 +62,32 @@ class Curve:
         return np.asarray(np.interp(readings, np.maximum.accumulate(values[order]), grid[order]))
 
 
-def unwrapped(angles: Floats, readings: Floats) -> tuple[Floats, Floats]:
-    """The angles with whole turns added so that they follow the readings, and which of them do so roughly."""
-    line = best_line(np.eye(BINS)[np.round(angles * BINS / 360).astype(int) % BINS], readings).angles
-    off = wrapped(angles - line)
-    angles, is_near = line + off, np.abs(off) < _NEAR_THE_LINE
-    within_a_turn = is_near & (angles >= angles[:, None]) & (angles < angles[:, None] + 360 + _NEAR_THE_LINE)
-    return angles, within_a_turn[within_a_turn.sum(axis=1).argmax()]
+def fit_curve(angles: Floats, readings: Floats, spacing: Spacing | None = None) -> Curve:
+    """The stiffness, and the spacing unless one is given, are those that make the labels most likely."""
+    ends, spacings = (float(angles.min()), float(angles.max())), [spacing] if spacing else _spacings(readings)
+    terms = _terms(angles, ends)
+    priors = np.array([[1e8, 1e8, waves, waves, *[bends] * len(_KNOTS)] for waves, bends in product(_WAVES, _BENDS)])
+    precisions = terms.T @ terms + np.eye(terms.shape[1]) / priors[:, None]
+    values = np.column_stack([own.of(readings) for own in spacings])
+    centred = values - values.mean(axis=0)
+    weights = np.linalg.solve(precisions, (terms.T @ centred)[None])  # priors x terms x spacings
+    misfit = np.square(centred - terms @ weights).sum(axis=1) + (np.square(weights) / priors[..., None]).sum(axis=1)
+    stretch = np.array([np.log(own.slope(readings)).mean() for own in spacings])
+    cost = (len(angles) - 2) * (np.log(misfit + 1e-12) - 2 * stretch) + [
+        _HANDICAP * (own.power != 1) for own in spacings
+    ]
+    cost += (np.linalg.slogdet(precisions)[1] + np.log(priors).sum(axis=1))[:, None]
+    prior, best = np.unravel_index(cost.argmin(), cost.shape)
 
-
-def robust_curve(angles: Floats, readings: Floats, is_near: Floats) -> tuple[Curve, Floats]:
-    """The curve, and which labels it was fitted to. The arguments are those of `unwrapped`."""
-    kept = is_near.copy() if is_near.sum() >= _FEWEST else np.ones_like(is_near)
-    least = _LEAST_SLIP * np.ptp(np.quantile(readings[kept], [0.05, 0.95]))
-    for may_return in (True, False):
-        while True:
-            curve = fit_curve(angles[kept], readings[kept])
-            limit = _SLIP * 1.48 * np.median(np.abs(curve.surprises))
-            excess = np.abs(curve.surprises) * (np.abs(curve.misses) > least) - limit
-            if excess.max() <= 0 or kept.sum() <= max(_FEWEST, len(kept) / 2):
-                break
-            worst = np.argsort(-excess)[: 1 + len(kept) // 50]
-            kept[np.flatnonzero(kept)[worst[excess[worst] > 0]]] = False
-        if may_return:  # a good label may have been blamed for its wrong neighbour, or lie where the scale bends
-            usual = np.minimum(limit * curve.uncertainty(angles), 3 * least)
-            is_beside = np.abs(angles - np.mean(curve.ends)) < 180 + _NEAR_THE_LINE
-            kept |= is_beside & (np.abs(curve.readings(angles) - readings) < np.maximum(usual, least))
-    return curve, kept
-
-
-def fit_curve(angles: Floats, readings: Floats) -> Curve:
-    """Of several stiffnesses, and of a linear and a logarithmic scale, the one that makes the labels most likely."""
-    ends = float(angles.min()), float(angles.max())
-    terms, count, fits = _terms(angles, ends), len(angles), []
-    gram = terms.T @ terms
-    for is_logarithmic in {False, bool(readings.min() > 0 and readings.max() > 20 * readings.min())}:
-        values = np.log(readings) if is_logarithmic else readings
-        centred = values - values.mean()
-        for bends in np.logspace(-1, 5, 7):
-            for waves in (0.3, 30):
-                prior = np.array([1e8, 1e8, waves, waves, *[bends] * len(_KNOTS)])
-                precision = gram + np.diag(1 / prior)
-                weights = np.linalg.solve(precision, terms.T @ centred)
-                misfit = np.square(centred - terms @ weights).sum() + (np.square(weights) / prior).sum() + 1e-30
-                cost = (count - 2) * np.log(misfit) + np.linalg.slogdet(precision)[1] + np.log(prior).sum()
-                weights[0] += values.mean()
-                fits.append(
-                    (cost + 2 * (count - 2) * values.mean() * is_logarithmic, is_logarithmic, weights, precision)
-                )
-    _, is_logarithmic, weights, precision = min(fits, key=lambda fit: fit[0])
-    values, covariance = np.log(readings) if is_logarithmic else readings, np.linalg.inv(precision)
+    chosen, covariance = weights[prior, :, best], np.linalg.inv(precisions[prior])
+    chosen[0] += values[:, best].mean()
     freedom = (1 - ((terms @ covariance) * terms).sum(axis=1)).clip(min=1e-6)
-    misses = (values - terms @ weights) / freedom
-    surprises = misses * np.sqrt(freedom)
-    return Curve(ends, is_logarithmic, weights, covariance, misses * readings**is_logarithmic, surprises)
+    return Curve(ends, spacings[best], chosen, covariance, (values[:, best] - terms @ chosen) / np.sqrt(freedom))
+
+
+def _spacings(readings: Floats) -> list[Spacing]:
+    powers = [1, *_POWERS * bool(readings.min() >= 0), *[0] * bool(0 < 20 * readings.min() < readings.max())]
+    return [Spacing(power, float(np.abs(readings).max()) or 1) for power in powers]
 
 
 def _terms(angles: Floats, ends: tuple[float, float]) -> Floats:

@@ -20,12 +20,13 @@ from insightsee_ros.answerers.taught.gauge.disc import (
 from insightsee_ros.answerers.taught.gauge.needle import ANGLES, peak_of, spectrum_of, standardised
 from insightsee_ros.answerers.taught.gauge.reader import Reader, Sight, look_of, sight_of_dial, sight_of_face
 from insightsee_ros.core import Pixels
-from insightsee_ros.teaching.gauge.curve import robust_curve, unwrapped
+from insightsee_ros.teaching.gauge.agreement import agreement
 from insightsee_ros.teaching.gauge.lines import BINS, best_line
 from insightsee_ros.teaching.gauge.placement import refined, rough_placement
+from insightsee_ros.teaching.gauge.spread import far_apart
 from insightsee_ros.teaching.gauge.template import fit_template
 
-_FOR_THE_PLACEMENT, _MAX_LOOKS = 32, 300
+_MAX_LOOKS = 300
 _ONE_FACE = 0.6  # the usual match of pictures that show the same face
 _RAYS = MIDDLE + MIDDLE * circles(np.linspace(0.2, 0.8, 24), BINS)
 _NOTHING = np.empty(0, np.float32)
@@ -38,7 +39,7 @@ class Fitted(NamedTuple):
 
 
 def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats) -> Fitted:
-    varied = _varied(readings)
+    varied = far_apart(readings)
     some = [pictures[index] for index in varied]
     placement = rough_placement(some, readings[varied])
     for _ in range(3):
@@ -67,13 +68,6 @@ def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats) -> F
         for peak, difference, fold in zip(peaks, differences, folds, strict=True)
     ]
     return Fitted(Reader(placement, template, _NOTHING, _NOTHING, looks), sights)
-
-
-def _varied(readings: Floats) -> Floats:
-    """Some pictures with readings far apart. A gauge mostly shows its usual reading, which must not enter the face."""
-    low, high = np.quantile(np.unique(readings), [0.1, 0.9])
-    _, first = np.unique(np.round((readings - low) / (high - low) * 2 * _FOR_THE_PLACEMENT), return_index=True)
-    return np.asarray(first[np.linspace(0, len(first) - 1, min(len(first), _FOR_THE_PLACEMENT)).round().astype(int)])
 
 
 def _face(pictures: Sequence[Pixels], placement: Floats) -> Floats:
@@ -111,8 +105,7 @@ def _rough_angles(differences: Floats, readings: Floats) -> Floats:
 def _better_angles(responses: Floats, readings: Floats) -> tuple[Floats, Floats]:
     """The angles to learn from, and which pictures to use. Each angle weighs the label against what is seen."""
     seen = ANGLES[responses.argmax(axis=1)]
-    angles, is_near = unwrapped(seen, readings)
-    curve, fits = robust_curve(angles, readings, is_near)
+    curve, _, fits = agreement(seen, readings)
     labelled = curve.angles(readings)
     spread = max(2 * float(np.median(np.abs(wrapped(seen - labelled)))), 2)
     near = responses.clip(min=0.01) * np.exp(-0.5 * np.square(wrapped(ANGLES - labelled[:, None]) / spread))

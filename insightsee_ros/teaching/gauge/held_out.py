@@ -9,12 +9,12 @@ from insightsee_ros.answerers.taught.gauge.disc import Floats
 from insightsee_ros.answerers.taught.gauge.doubts import Doubt, doubt_of_angle, doubt_of_picture
 from insightsee_ros.answerers.taught.gauge.reader import Sight, Signs
 from insightsee_ros.answerers.taught.gauge.scale import Scale
-from insightsee_ros.teaching.gauge.curve import fit_curve, robust_curve, unwrapped
+from insightsee_ros.teaching.gauge.agreement import MIN_READINGS, agreement
+from insightsee_ros.teaching.gauge.curve import fit_curve
 from insightsee_ros.teaching.gauge.scale import scale_of
 
 SHARE = 0.95
 """The share of readings that are to be within the error to expect."""
-MIN_READINGS = 5
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,14 @@ def held_out_test(sights: Sequence[Sight], limits: Signs, labels: Floats, folds:
     if len(np.unique(labels[is_read])) < MIN_READINGS:
         return None
     angles = np.array([sight.angle for sight in sights])
-    angles[is_read], is_near = unwrapped(angles[is_read], labels[is_read])
-    curve, fits[is_read] = robust_curve(angles[is_read], labels[is_read], is_near)
+    curve, angles[is_read], fits[is_read] = agreement(angles[is_read], labels[is_read])
     if len(np.unique(labels[fits])) < MIN_READINGS or np.ptp(curve.angles(labels[fits])) < 1:
         return None
 
     errors, uncertainty = np.zeros(len(labels)), np.ones(len(labels))
     for fold in np.unique(folds[fits]):
         own, others = fits & (folds == fold), fits & (folds != fold)
-        without = fit_curve(angles[others], labels[others]) if others.sum() > 2 else curve
+        without = fit_curve(angles[others], labels[others], curve.spacing) if others.sum() > 2 else curve
         errors[own], uncertainty[own] = without.readings(angles[own]) - labels[own], without.uncertainty(angles[own])
     scale = scale_of(curve, labels[fits], _bound((errors / uncertainty)[fits]))
     readings, expected = np.array([scale.at(angle) for angle in angles]).T

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from insightsee_ros.answerers.taught.gauge.disc import Floats, reduced
 from insightsee_ros.answerers.taught.gauge.gauge import GaugeDescription, arrays_of
 from insightsee_ros.answerers.taught.gauge.scale import error_text
-from insightsee_ros.core import Frame
+from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.teaching.examples import Example, Labels
+from insightsee_ros.teaching.gauge.agreement import MIN_READINGS
 from insightsee_ros.teaching.gauge.fitting import fit_reader
-from insightsee_ros.teaching.gauge.held_out import MIN_READINGS, HeldOutTest, held_out_test, limits_of
+from insightsee_ros.teaching.gauge.held_out import HeldOutTest, held_out_test, limits_of
 from insightsee_ros.teaching.gauge.summary import GaugeSummary
 from insightsee_ros.teaching.summary import SuspectLabel, Taught
 
@@ -19,12 +22,16 @@ _MIN_PICTURES, _MIN_DIALS = 10, 40  # of one gauge; and of dials that have no fa
 _FOLDS, _MIN_GROUPS = 10, 3
 _MIN_SWEEP = 25  # degrees
 _MIN_AGREEING, _MIN_READ = 0.75, 0.6  # as shares of the pictures that were read, and of all
-_MAX_ERROR, _WIDE_GAP = 0.12, 0.25  # as shares of the taught range
+_MAX_ERROR, _MAX_UNSTEADY_ERROR, _WIDE_GAP = 0.12, 0.05, 0.25  # as shares of the taught range
+_SIDE, _MAX_SHIFT = 128, 4  # pixels, of the small copies in which a moving view is looked for
 _SPREAD_THEM = "Label 20 or more pictures, with readings from all over the range that the gauge is to read."
-_STEADY_THE_VIEW = (
-    "The pictures do not show one gauge in one place, so the view seems to move. If the robot moves, give the "
-    "question a `station`, so that its frames are aligned, and a region round the gauge."
+_CHECK = "Check that the labels are what the needle shows, and that the region has one round gauge with one needle."
+_STATION = "If the robot moves, give the question a `station`, so that its frames are aligned, and teach again."
+_NO_FACE = (
+    "The pictures do not show one gauge in one place. They are learned as crops of different dials, on which glare "
+    "and covers are harder to notice."
 )
+_MOVES = "The view moves from picture to picture, and the answer is unsure whenever it has moved far."
 
 
 def shrunk(frame: Frame) -> Frame:
@@ -42,18 +49,19 @@ def teach(labels: Labels) -> Taught:
         )
         return Taught(summary, b"")
 
-    folds = groups % _FOLDS
-    reader, sights = fit_reader([example.pixels for example in labels.examples], readings, folds)
-    limits = limits_of(sights, has_face=bool(reader.face.size))
+    folds, pictures = groups % _FOLDS, [example.pixels for example in labels.examples]
+    reader, sights = fit_reader(pictures, readings, folds)
+    has_face, moves = bool(reader.face.size), _view_moves(pictures)
+    limits = limits_of(sights, has_face=has_face)
     test = held_out_test(sights, limits, readings, folds)
-    summary.refusal = _refusal(test, readings, has_face=bool(reader.face.size))
+    summary.refusal = _refusal(test, readings, has_face=has_face, moves=moves)
     if summary.refusal or not test:
         return Taught(summary, b"")
 
     _add_test(summary, test, labels.examples)
     summary.label_next += _gaps(readings[test.fits])
-    if not reader.face.size:
-        summary.warnings.append(f"Glare and covers are harder to notice than on a steady view. {_STEADY_THE_VIEW}")
+    if moves or not has_face:
+        summary.warnings.append(f"{_MOVES if has_face else _NO_FACE} {_STATION}")
     file = labels.file(GaugeDescription, arrays_of(reader), groups=summary.groups, scale=test.scale, limits=limits)
     return Taught(summary, file)
 
@@ -66,23 +74,33 @@ def _groups(examples: Sequence[Example], readings: Floats) -> Floats:
     return np.unique(readings, return_inverse=True)[1]
 
 
-def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool) -> str:
-    check = "Check that the labels are what the needle shows, and that the region has one round gauge with one needle."
-    cure = f"{check} {_SPREAD_THEM}" if has_face else f"{_STEADY_THE_VIEW} {check}"
-    if not has_face and len(readings) < _MIN_DIALS:
-        return f"{_STEADY_THE_VIEW} Crops of different dials can be taught too, from {_MIN_DIALS} labels or more."
+def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, moves: bool) -> str:
+    is_steady = has_face and not moves
+    if is_steady and test and (sweep := abs(test.scale.sweep)) < _MIN_SWEEP:
+        return f"The readings are too alike: the needle turns by only {sweep:.0f} degrees. {_SPREAD_THEM}"
+    misfit = _misfit(test, readings, _MAX_ERROR if is_steady else _MAX_UNSTEADY_ERROR)
+    if not (misfit or has_face) and len(readings) < _MIN_DIALS:
+        misfit = f"The pictures do not show one gauge in one place, and different dials need {_MIN_DIALS} labels."
+    if misfit and moves:
+        return f"The view moves from picture to picture. {misfit} {_STATION}"
+    return misfit and f"{misfit} {_CHECK} {_SPREAD_THEM if has_face else _STATION}"
+
+
+def _misfit(test: HeldOutTest | None, readings: Floats, max_error: float) -> str:
     if not test:
-        return f"The labels fit no needle: nothing in the pictures turns with them. {cure}"
-    read = sum(fits or not doubt for fits, doubt in zip(test.fits, test.doubts, strict=True))
+        return "The labels fit no needle: nothing in the pictures turns with them."
+    read = sum(not (doubt and doubt.is_about_the_picture) for doubt in test.doubts)
     if test.fits.sum() < max(_MIN_AGREEING * read, _MIN_READ * len(readings)):
-        return f"The labels fit no needle: at best, {test.fits.sum()} of {len(readings)} agree with one. {cure}"
-    if abs(test.scale.sweep) < _MIN_SWEEP:
-        return (
-            f"The readings are too alike: the needle turns by only {abs(test.scale.sweep):.0f} degrees. {_SPREAD_THEM}"
-        )
-    if test.error > _MAX_ERROR * np.ptp(readings[test.fits]):
-        return f"The labels fit no needle well: held-out readings were off by up to {error_text(test.error)}. {cure}"
+        return f"The labels fit no needle: at best, {test.fits.sum()} of {len(readings)} agree with one."
+    if test.error > max_error * np.ptp(readings[test.fits]):
+        return f"The labels fit no needle well: readings would be off by up to {error_text(test.error)}."
     return ""
+
+
+def _view_moves(pictures: Sequence[Pixels]) -> bool:
+    small = [cv2.resize(own, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).mean(axis=2) for own in pictures]
+    shifts = [np.hypot(*cv2.phaseCorrelate(*pair)[0]) for pair in pairwise(small)]
+    return bool(np.median(shifts) > _MAX_SHIFT)
 
 
 def _add_test(summary: GaugeSummary, test: HeldOutTest, examples: Sequence[Example]) -> None:

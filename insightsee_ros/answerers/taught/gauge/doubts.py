@@ -21,14 +21,14 @@ class Doubt(Enum):
     UNFAMILIAR = "The picture is unlike the dials that were taught."
     BELOW = "The needle is outside the taught range of {} to {}, nearer to its low end."
     ABOVE = "The needle is outside the taught range of {} to {}, nearer to its high end."
-    FEW_LABELS = "Too few readings were labelled near the place where the needle is."
+    IMPRECISE = "The needle is where the scale is too crowded, or has too few labels, for a close reading."
 
     def message(self, scale: Scale) -> str:
         return self.value.format(*scale.ends)
 
     @property
     def is_about_the_picture(self) -> bool:
-        return self not in (Doubt.BELOW, Doubt.ABOVE, Doubt.FEW_LABELS)
+        return self not in (Doubt.BELOW, Doubt.ABOVE, Doubt.IMPRECISE)
 
 
 def doubt_of_picture(sight: Sight, limits: Signs) -> Doubt | None:
@@ -51,4 +51,4 @@ def doubt_of_angle(angle: float, scale: Scale) -> Doubt | None:
     if not 0 <= (place := scale.place(angle)) <= 1:
         return Doubt.BELOW if place < 0 else Doubt.ABOVE
     usual, span = sorted(scale.errors)[len(scale.errors) // 2], scale.readings[-1] - scale.readings[0]
-    return Doubt.FEW_LABELS if scale.at(angle)[1] > max(_MAX_ERROR * span, _MAX_GROWTH * usual) else None
+    return Doubt.IMPRECISE if scale.at(angle)[1] > max(_MAX_ERROR * span, _MAX_GROWTH * usual) else None
