@@ -33,7 +33,11 @@ class EngineRuntime(AbstractContextManager[Any]):
     def __init__(
         self, store: SettingsStore, *, cameras: Mapping[str, FrameSource] | None = None, check: bool = True
     ) -> None:
-        """Without `check`, a file that the settings name is not read until a request needs it."""
+        """Without `check`, a file that the settings name is not read until a request needs it.
+
+        A question that names a past time is then answered too, because a dataset's picture has no past to point to.
+        """
+        self._checks = check
         self.pipeline = Pipeline(store, cameras or {})
         self.resolve = self.pipeline.resolver.resolve
         if check:
@@ -53,18 +57,10 @@ class EngineRuntime(AbstractContextManager[Any]):
         self.pipeline.store.update(values, check=partial(startup.check_declared, self.pipeline))
 
     def ask(self, question: Question, *, on_turn: TurnListener | None = None) -> Decision:
-        request = self.submit(question, on_turn=on_turn)
-        try:
-            return request.decision.result()
-        finally:
-            request.cancel()  # the wait may have been interrupted, such as by Ctrl-C
+        return self.submit(question, on_turn=on_turn).wait()
 
     async def ask_async(self, question: Question, *, on_turn: TurnListener | None = None) -> Decision:
-        request = self.submit(question, on_turn=on_turn)
-        try:
-            return await asyncio.wrap_future(request.decision)
-        finally:
-            request.cancel()
+        return await self.submit(question, on_turn=on_turn).wait_async()
 
     def submit(
         self,
@@ -73,13 +69,20 @@ class EngineRuntime(AbstractContextManager[Any]):
         on_turn: TurnListener | None = None,
         refusal: Failure | None = None,
         background: bool = False,
+        job: Callable[..., RequestJob] = RequestJob,
     ) -> RequestJob:
         """Ask without waiting. With a `refusal`, a fault that only the caller can see, the request ends at once."""
         if not isinstance(question, Question):
             raise TypeError(f"Give a Question(text, image=...), not a {type(question).__name__}.")
         tell = partial(_guarded, on_turn) if on_turn else lambda turn: None
-        request = RequestJob(
-            question, self.pipeline, self.loop, on_turn=tell, on_end=self._notify, background=background
+        request = job(
+            question,
+            self.pipeline,
+            self.loop,
+            on_turn=tell,
+            on_end=self._notify,
+            background=background,
+            refuses_the_past=self._checks,
         )
         if refusal:
             request.fail(refusal)
@@ -94,6 +97,10 @@ class EngineRuntime(AbstractContextManager[Any]):
                 self.loop.call_soon_threadsafe(self._begin, job)
                 return
         job.fail(Failure(Status.INACTIVE, SHUTTING_DOWN))
+
+    def is_answering(self) -> bool:
+        """Whether a request is open, other than a watch's look. Any thread may ask."""
+        return any(isinstance(job, RequestJob) and not job.trace.background for job in list(self._open))
 
     def observe(self, observer: Callable[[RequestResult], None]) -> None:
         """The observer is called for each request that ends, on any thread, and it must not block."""
