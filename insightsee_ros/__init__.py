@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from insightsee_ros.agents.panel import Panel
     from insightsee_ros.agents.stance import Stance, Verdict
+    from insightsee_ros.api import Engine
     from insightsee_ros.core import Failure, SettingsError, Status
     from insightsee_ros.core.decision import Decision, Turn
     from insightsee_ros.core.frame import Encoded, Frame, Header, Roi, Time
     from insightsee_ros.core.locating import LocateDecision, LocatedObject
     from insightsee_ros.core.question import Question
-    from insightsee_ros.engine.engine import Engine
+    from insightsee_ros.core.recalling import Match, Pose, RecallDecision, SearchDecision, Sighting
     from insightsee_ros.settings.file import load_settings
     from insightsee_ros.settings.settings import Settings
 
@@ -37,12 +38,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.2.0"
 __all__ = [
-    "Decision", "Encoded", "Engine", "Failure", "Frame", "Header", "LocateDecision", "LocatedObject", "Panel",
-    "Question", "Roi", "Settings", "SettingsError", "Stance", "Status", "Time", "Turn", "Verdict", "load_settings",
+    "Decision", "Encoded", "Engine", "Failure", "Frame", "Header", "LocateDecision", "LocatedObject", "Match", "Panel",
+    "Pose", "Question", "RecallDecision", "Roi", "SearchDecision", "Settings", "SettingsError", "Sighting", "Stance",
+    "Status", "Time", "Turn", "Verdict", "load_settings",
 ]  # fmt: skip
 
 _MODULES = {
-    "Engine": "engine.engine",
+    "Engine": "api",
     "LocateDecision": "core.locating",
     "LocatedObject": "core.locating",
     "Panel": "agents.panel",
@@ -50,6 +52,7 @@ _MODULES = {
     "Stance": "agents.stance",
     "Verdict": "agents.stance",
     "load_settings": "settings.file",
+    **dict.fromkeys(("Match", "Pose", "RecallDecision", "SearchDecision", "Sighting"), "core.recalling"),
 }
 
 

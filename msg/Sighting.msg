@@ -15,8 +15,9 @@ bool has_pose
 # Where the robot was, not where the thing was.
 geometry_msgs/PoseStamped pose
 
-# The frame, as the memory keeps it.
+# The frame as its camera published it, as a JPEG.
 sensor_msgs/CompressedImage image
 
-# Further values, by name. Later versions may add more, because this definition never changes.
+# Further values, by name. first_seen and last_seen are the ROS times, in seconds, between which it stayed in view.
+# Later versions may add more, because this definition never changes.
 diagnostic_msgs/KeyValue[] extras

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from insightsee_ros.answerers.base import Answerer, Needs
+from insightsee_ros.core.locating import Search
+from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.settings.catalog import ANSWERERS, UNSURE, answerer_of
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.settings.uses import uses_of
@@ -47,7 +49,10 @@ class Answerers:
         return reached + [(answerer, settings) for answerer in self if answerer.is_configured()]
 
     def needed_at_start(self, *, watches: bool = True) -> Needs:
-        return combined([answerer.needs(settings) for answerer, settings in self.in_use(watches=watches)])
+        needs = [answerer.needs(settings) for answerer, settings in self.in_use(watches=watches)]
+        if self._settings.memory:  # it ranks its frames, and has the best ones checked as `~/locate` would
+            needs += [Needs(networks=(SIGLIP,)), self.of(Search.OWN_STRATEGY).needs(self._settings)]
+        return combined(needs)
 
 
 def combined(needs: list[Needs]) -> Needs:

@@ -47,6 +47,7 @@ def doctor(
     if not 0 < wait <= _MAX_WAIT_SECONDS:
         raise click.BadParameter(f"give seconds, above 0 and at most {_MAX_WAIT_SECONDS}.", param_hint="--wait")
     from insightsee_ros.cli.common.display import Display
+    from insightsee_ros.memory.health import check_memory
     from insightsee_ros.nodes.doctor.models import check_models
     from insightsee_ros.settings.file import Config, load_config
     from insightsee_ros.settings.settings import Settings
@@ -57,7 +58,7 @@ def doctor(
     sim_time = configured.use_sim_time if sim_time is None else sim_time
     ros = {"remaps": remaps, "namespace": namespace, "sim_time": sim_time, "wait": wait}
     cameras = () if only == "models" else _check_cameras(settings, **ros)
-    for finding in chain(cameras, () if only == "cameras" else check_models(settings)):
+    for finding in chain(cameras, () if only == "cameras" else chain(check_models(settings), check_memory(settings))):
         display.finding(finding)
         grades[finding.grade] += 1
     click.echo("\n" + ", ".join(f"{count} {grade}" for grade, count in sorted(grades.items())))

@@ -21,6 +21,7 @@ from insightsee_ros.cli.pull import pull
 from insightsee_ros.cli.report import report
 from insightsee_ros.cli.review import review
 from insightsee_ros.cli.sample import sample
+from insightsee_ros.cli.search import search
 from insightsee_ros.cli.teach import teach
 from insightsee_ros.core import Failure, Incomplete, SettingsError
 
@@ -44,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[ask, calibrate, demo, doctor, evaluate, locate, pull, report, review, sample, teach],
+    commands=[ask, calibrate, demo, doctor, evaluate, locate, pull, report, review, sample, search, teach],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="insightsee")

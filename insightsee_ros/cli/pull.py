@@ -59,7 +59,7 @@ def embedded_models(settings: Settings) -> list[str]:
 
 def pull_models(settings: Settings) -> dict[str, str]:
     """Download and load each embedded model. The result maps configured names, such as `auto`, to real names."""
-    from insightsee_ros.engine.engine import Engine
+    from insightsee_ros.api import Engine
     from insightsee_ros.engine.single_model import as_calibrated, settings_of_one_model
     from insightsee_ros.settings.model import ModelSpec
 

@@ -11,14 +11,14 @@ from typing import Any
 from builtin_interfaces.msg import Time as TimeMessage
 from cachetools import LRUCache, cached
 from diagnostic_msgs.msg import KeyValue
-from geometry_msgs.msg import Point, PointStamped, Vector3
-from sensor_msgs.msg import Image, RegionOfInterest
+from geometry_msgs.msg import Point, PointStamped, Quaternion, Vector3
+from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header as HeaderMessage
 
 from insightsee_ros import core, msg
-from insightsee_ros.core import locating
+from insightsee_ros.core import locating, recalling
 from insightsee_ros.settings.watch import Watch
-from insightsee_ros.srv import Ask, Locate
+from insightsee_ros.srv import Ask, Locate, Recall
 
 WATCH_EXTRAS = ("on_change",)
 """The fields of a Watch that Watch.action has no field for. They are keys of the goal's own `extras`."""
@@ -95,6 +95,8 @@ def question_of(request: Any) -> core.Question:
     if isinstance(request, Locate.Request):
         limits = {"min_score": given(request.min_score), "max_objects": request.max_objects}
         create = partial(locating.Search.of, tuple(request.targets), **limits)
+    elif isinstance(request, Recall.Request):
+        create = partial(recalling.Recall, request.text, since=request.since, max_results=request.max_results)
     else:
         create = partial(core.Question, request.question, tuple(request.choices))
     return create(
@@ -135,6 +137,19 @@ def request_of(question: core.Question) -> Any:
     if isinstance(question, locating.Search):
         return Locate.Request(targets=list(question.targets), options=msg.AskOptions(**options))
     return Ask.Request(question=question.text, choices=list(question.choices), options=msg.AskOptions(**options))
+
+
+def sighting_message(sighting: recalling.Sighting) -> Any:
+    header, times = to_message(sighting.header), {"first_seen": sighting.first_seen, "last_seen": sighting.last_seen}
+    message = msg.Sighting(header=header, camera=sighting.camera, score=sighting.score, has_pose=bool(sighting.pose))
+    message.extras = [KeyValue(key=key, value=f"{time.sec}.{time.nanosec:09d}") for key, time in times.items()]
+    message.image = CompressedImage(header=header, format=sighting.image.format)
+    message.image.data.frombytes(sighting.image.data)
+    if pose := sighting.pose:
+        message.pose.header = to_message(pose.header)
+        message.pose.pose.position = Point(**dict(zip("xyz", pose.position, strict=True)))
+        message.pose.pose.orientation = Quaternion(**dict(zip("xyzw", pose.orientation, strict=True)))
+    return message
 
 
 def image_of(frame: core.Frame) -> Any:

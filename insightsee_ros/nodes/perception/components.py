@@ -1,4 +1,4 @@
-"""The cameras, the engine and the recorder. The `configure` transition creates them, and `cleanup` frees them."""
+"""The cameras, the engine, the recorder and the memory. `configure` creates them, and `cleanup` frees them."""
 
 import logging
 from concurrent.futures import Future
@@ -10,8 +10,10 @@ from rclpy.node import Node
 from insightsee_ros.core import Role
 from insightsee_ros.data.records.recorder import Recorder
 from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.memory.memory import Memory
 from insightsee_ros.nodes.common.camera import MATCH_QOS_SECONDS, Camera
 from insightsee_ros.nodes.common.camera_executor import CameraExecutor
+from insightsee_ros.nodes.common.pose import PoseSource
 from insightsee_ros.settings.store import SettingsStore
 
 logger = logging.getLogger(__name__)
@@ -35,6 +37,12 @@ class Components:
                 stack.callback(self.recorder.close)
             sources = {name: camera.source for name, camera in self.cameras.items()}
             self.engine = stack.enter_context(EngineRuntime(store, cameras=sources))
+            self.poses = PoseSource(node, settings.pose_topic) if settings.memory and settings.pose_topic else None
+            if self.poses:
+                stack.callback(self.poses.close)
+            self.memory = Memory(self.engine, self.poses.at if self.poses else None) if settings.memory else None
+            if self.memory:
+                stack.callback(self.memory.close)
             self.close = stack.pop_all().close
         if self.recorder:
             self.engine.observe(self.recorder.observe)
@@ -44,6 +52,8 @@ class Components:
     def _match_qos(self) -> None:
         for camera in self.cameras.values():
             camera.match_qos()
+        if self.poses:
+            self.poses.match_publishers()
 
     def _report_loading(self, loading: Future[dict[Role, str]]) -> None:
         if loading.cancelled():

@@ -1,4 +1,4 @@
-"""Publishes `/diagnostics` once a second: each camera, the model, the detector, the queue, spending and records."""
+"""Publishes `/diagnostics` once a second: the cameras, model, detector, queue, spending, records and memory."""
 
 import time
 from collections import deque
@@ -11,9 +11,11 @@ from rclpy.node import Node
 
 from insightsee_ros.core import SECOND, Decision, Status
 from insightsee_ros.engine.request_job import RequestResult
+from insightsee_ros.memory.memory import Memory
 from insightsee_ros.networks.detector.owlvit import DETECTOR_NAME
 from insightsee_ros.networks.runtime import network_devices
 from insightsee_ros.nodes.common.camera import Camera
+from insightsee_ros.nodes.common.pose import PoseSource
 from insightsee_ros.nodes.perception.components import Components
 from insightsee_ros.nodes.perception.interfaces import RosInterfaces
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
@@ -74,6 +76,8 @@ class Diagnostics:
         if recorder := components.recorder:
             values = {"folder": recorder.folder, "size (MB)": f"{recorder.size / 1e6:.1f}", "lost": recorder.lost}
             yield "records", (WARN if recorder.fault else OK, recorder.fault or "storing", values)
+        if memory := components.memory:
+            yield "memory", _memory(memory, components.poses)
 
     def _camera(self, name: str, camera: Camera, max_age: float) -> Report:
         source, counts = camera.source, self._counts.setdefault(name, deque(maxlen=_WINDOW + 1))
@@ -123,6 +127,12 @@ def _devices(components: Components) -> dict[str, str]:
     if devices := embedded.devices:
         values["device"] = "; ".join(dict.fromkeys(devices.values()))
     return values | ({"choice": " ".join(embedded.choices)} if embedded.choices else {})
+
+
+def _memory(memory: Memory, poses: PoseSource | None) -> Report:
+    fault = memory.fault or memory.embedder.fault or (poses.fault if poses else "")
+    values = {"folder": memory.folder.path, "size (MB)": f"{memory.size / 1e6:.1f}"}
+    return WARN if fault else OK, fault or "remembering", values
 
 
 def _last_request(decision: Decision) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The two services, the two actions and the two topics. They exist in every lifecycle state."""
+"""The three services, the two actions and the two topics. They exist in every lifecycle state."""
 
 import logging
 import os
@@ -15,20 +15,23 @@ from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
 from insightsee_ros import action, msg
-from insightsee_ros.core import Decision, Failure, Status, Time, Turn
+from insightsee_ros.core import Decision, Failure, Status, Time, Turn, recalling
 from insightsee_ros.core.locating import LocateDecision
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.request_job import RequestResult
 from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.memory.memory import Memory
+from insightsee_ros.memory.recall import submit_recall
 from insightsee_ros.nodes.common.conversion import (
     EXTRA_OPTIONS,
     WATCH_EXTRAS,
     decision_message,
     question_of,
+    sighting_message,
     to_message,
     watch_of,
 )
-from insightsee_ros.srv import Ask, Locate
+from insightsee_ros.srv import Ask, Locate, Recall
 from insightsee_ros.watches.watcher import Watcher
 
 logger = logging.getLogger(__name__)
@@ -41,6 +44,7 @@ class RosInterfaces:
     def __init__(self, node: Node, *, refusal: Failure) -> None:
         self.unanswered = 0
         self.engine: EngineRuntime | None = None
+        self.memory: Memory | None = None
         self.refusal = refusal
         """The Failure that every request gets while `engine` is None."""
         self._node, self._group = node, ReentrantCallbackGroup()
@@ -48,8 +52,8 @@ class RosInterfaces:
         self._last_warning = ""
         self._decisions = node.create_publisher(msg.Decision, "~/decisions", QoSProfile(depth=100))
         self._debate = node.create_publisher(msg.DebateTurn, "~/debate", QoSProfile(depth=100))
-        node.create_service(Ask, "~/ask", self._respond, callback_group=self._group, qos_profile=_BURST)
-        node.create_service(Locate, "~/locate", self._respond, callback_group=self._group, qos_profile=_BURST)
+        for kind, name in ((Ask, "~/ask"), (Locate, "~/locate"), (Recall, "~/recall")):
+            node.create_service(kind, name, self._respond, callback_group=self._group, qos_profile=_BURST)
         self._servers = [
             self._serve(action.Deliberate, "~/deliberate", self._deliberate),
             self._serve(action.Watch, "~/watch", self._watch),
@@ -85,6 +89,8 @@ class RosInterfaces:
         response.decision = decision_message(decision)
         if isinstance(decision, LocateDecision):
             response.objects = to_message(decision.objects)
+        if isinstance(decision, recalling.RecallDecision):
+            response.sightings = list(map(sighting_message, decision.sightings))
         return response
 
     async def _deliberate(self, goal: Any) -> Any:
@@ -116,7 +122,10 @@ class RosInterfaces:
     def _submit(self, request: Any, on_turn: Callable[[Turn], Any]) -> Job | None:
         if not self.engine:
             return None
-        return self.engine.submit(question_of(request), on_turn=on_turn, refusal=_unknown_extra(request))
+        question, refusal = question_of(request), _unknown_extra(request)
+        if isinstance(question, recalling.Recall):
+            return submit_recall(self.engine, self.memory, question, refusal=refusal)
+        return self.engine.submit(question, on_turn=on_turn, refusal=refusal)
 
     async def _run_goal(self, goal: Any, job: Job | None) -> Any:
         key = bytes(goal.goal_id.uuid)

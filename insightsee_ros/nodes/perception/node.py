@@ -73,7 +73,9 @@ class PerceptionNode(LifecycleNode):
 
     def on_activate(self, state: Any) -> Any:
         assert self._components
-        self.interfaces.engine = self._components.engine
+        self.interfaces.engine, self.interfaces.memory = self._components.engine, self._components.memory
+        if self._components.memory:
+            self._components.memory.start()
         self._watches.start(self._components.engine)
         return _SUCCESS
 
@@ -108,6 +110,8 @@ class PerceptionNode(LifecycleNode):
         self.interfaces.close(reason)
         if self._components:
             self._components.engine.interrupt(reason)
+            if self._components.memory:
+                self._components.memory.stop()
         self._watches.stop()
 
     def _release(self, reason: Failure) -> Any:

@@ -1,0 +1,97 @@
+"""The index of picture files: those of a plain folder, and those that the node's records judged."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from insightsee_ros.cameras.pictures import read_picture
+from insightsee_ros.common.progress import bar
+from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Time
+from insightsee_ros.data.datasets.formats.node_records import picture_names, read_document
+from insightsee_ros.data.records.format import RECORD_FILE, time_of
+from insightsee_ros.memory.indexes.index import Index, Step, key_of, version_of
+from insightsee_ros.memory.selection import Selector
+from insightsee_ros.memory.store import StoredFrame, Tables
+
+logger = logging.getLogger(__name__)
+
+_MAX_WARNINGS = 5
+
+
+class FileIndex(Index):
+    """A picture that shows the same view as the one before it is not embedded. That one stands for both."""
+
+    def __init__(self, path: Path, files: Sequence[Path]) -> None:
+        """`files` are pictures and record.json files, in their order. They lie in `path`, unless that is one itself."""
+        super().__init__(path)
+        self._folder, self._files = path if path.is_dir() else path.parent, files
+
+    def file(self, stored: StoredFrame) -> Path:
+        return self._folder / str(stored.details["file"])
+
+    def picture(self, stored: StoredFrame) -> Frame:
+        return read_picture(self.file(stored).absolute())
+
+    def time(self, stored: StoredFrame) -> float | None:
+        return stored.details.get("time")
+
+    def _steps(self) -> Iterator[Step]:
+        keys = {key: file for file in self._files if (key := self._key_of(file))}
+        with self.store.transaction(writing=True) as tables:
+            listed = tables.execute("SELECT key, frame, is_kept FROM files").fetchall()
+            tables.remove({frame for key, frame, is_kept in listed if is_kept and key not in keys})
+            known = {key for (key,) in tables.execute("SELECT key FROM files")}
+        if not (new := {key: file for key, file in keys.items() if key not in known}):
+            return
+        selectors, last_kept = defaultdict[str, Selector](Selector), dict[str, int]()
+
+        def write(key: str, view: str, details: dict[str, Any] | None, tables: Tables) -> None:
+            if details:
+                last_kept[view] = tables.add("", 0, details)
+            tables.execute("INSERT INTO files VALUES (?, ?, ?)", [key, last_kept[view], bool(details)])
+
+        progress = {"total": len(keys), "initial": len(keys) - len(new)}
+        for key, file in bar(f"Indexing {self.path.resolve().name}", iterable=new.items(), **progress):
+            try:
+                pictures = [
+                    (view, own, read_picture(self._folder.absolute() / own["file"])) for view, own in self._in(file)
+                ]
+            except (Failure, SettingsError, OSError) as error:
+                self._leave_out(file, error)
+                continue
+            for view, details, frame in pictures:
+                is_kept = selectors[view].look(frame, 0, at_once=True)
+                yield Step(partial(write, key, view, details if is_kept else None), frame if is_kept else None)
+
+    def _key_of(self, file: Path) -> str:
+        try:
+            return key_of(str(file), version_of(self._folder / file))
+        except OSError as error:
+            self._leave_out(file, error)
+            return ""
+
+    def _in(self, file: Path) -> list[tuple[str, dict[str, Any]]]:
+        """The details of each picture that a file stands for, with a name for the view that it is compared within."""
+        if file.name != RECORD_FILE:
+            return [(str(file.parent), {"file": str(file)})]
+        document = read_document(self._folder / file)
+        pictures = []
+        for number, name in enumerate(picture_names(document)):
+            view, time = name, 0.0
+            with suppress(LookupError, TypeError):  # a person may have edited the record
+                judged = document["decision"]["views"][number]
+                view, time = f"{judged['camera']} {judged['roi']}", Time(**judged["header"]["stamp"]).ns / SECOND
+            with suppress(ValueError):  # an attached picture has no stamp
+                time = time or time_of((self._folder / file).resolve().parent.name).timestamp()
+            pictures.append((view, {"file": str(file.with_name(name)), "time": time or None, "prepared": True}))
+        return pictures
+
+    def _leave_out(self, file: Path, error: Exception) -> None:
+        if file.name != RECORD_FILE or (self._folder / file).exists():  # the node may have deleted an old record
+            self.unreadable += 1
+            if self.unreadable <= _MAX_WARNINGS:
+                logger.warning("%s is not searched: %s", file, error)

@@ -1,0 +1,158 @@
+"""The memory of a node or of an Engine: it looks at the cameras, keeps what is new, and answers `recall`."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from insightsee_ros.cameras.source import FrameSource
+from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Status, user_path
+from insightsee_ros.core.recalling import Pose
+from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.memory.embedder import Embedder
+from insightsee_ros.memory.keeper import InUse, Keeper, PoseNow
+from insightsee_ros.memory.source import MemoryFolder
+from insightsee_ros.memory.timeline import Timeline
+from insightsee_ros.settings.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+PoseAt = Callable[[int], Pose | None]
+"""The robot's pose at a ROS time in nanoseconds, if it is known."""
+
+_LOOK_SECONDS, _LEAST_LOOK_SECONDS = 0.5, 0.02
+_SAVE_SECONDS, _RETRY_SECONDS, _SECONDS_TO_FINISH = 10.0, 2.0, 1.0
+
+
+def memory_folder(settings: Settings) -> MemoryFolder:
+    if (folder := user_path(settings.memory)).exists() and not folder.is_dir():
+        raise SettingsError(f"memory is {settings.memory}, which is a file. Give a folder.")
+    return MemoryFolder(folder)
+
+
+class Memory:
+    """A fault of the disk leaves a gap and sets `fault`, and never affects a question."""
+
+    def __init__(self, engine: EngineRuntime, pose_at: PoseAt | None = None) -> None:
+        self.folder, self.fault = memory_folder(engine.settings), ""
+        self.camera_faults: dict[str, Callable[[], object]] = {}
+        """For each camera that is not being remembered at present, a function that says why."""
+        self.embedder = Embedder(self.folder, engine.is_answering)
+        self._engine, self._pose_at, self._clock = engine, pose_at or (lambda time_ns: None), engine.pipeline.clock
+        self._keeper: Keeper | None = None
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._thread: threading.Thread | None = None
+
+    @property
+    def size(self) -> int:
+        return keeper.size if (keeper := self._keeper) else 0
+
+    def start(self) -> None:
+        """Look at the cameras from now on."""
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=[self._stopped], name="insightsee-memory", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._thread:
+            self._thread.join(_SECONDS_TO_FINISH)
+        self._thread = None
+        if self._lock.acquire(timeout=_SECONDS_TO_FINISH):  # a disk can hang forever
+            self._close_keeper()
+            self._lock.release()
+
+    def close(self) -> None:
+        self.stop()
+        self.embedder.close()
+
+    def remember(self, camera: str, frame: Frame, pose: Pose | None) -> bool:
+        """For a program that has no camera topics. Raises OSError, and a Failure for a blank frame."""
+        with self._writing() as keeper:
+            keeper.advance(now := self._clock())
+            return self._look(keeper, camera, frame, now, lambda: pose, at_once=True)
+
+    def catch_up(self) -> int:
+        """Bring the store up to the present, and return the memory's time. Raises StoreError."""
+        if self._thread or self._keeper:
+            try:
+                with self._writing() as keeper:
+                    self._look_at_cameras(keeper, at_once=True)
+                    keeper.save_times()
+                    if now := self._clock():
+                        return keeper.advance(now)
+            except InUse:
+                raise
+            except OSError:
+                pass  # what was kept before can still be searched
+        return Timeline(self.folder.store).advance(self._clock())
+
+    def _run(self, stopped: threading.Event) -> None:
+        wait, saved, before = 0.0, time.monotonic(), self._clock()
+        while not stopped.wait(wait):
+            try:
+                with self._writing() as keeper:
+                    self._look_at_cameras(keeper, at_once=False)
+                    if time.monotonic() - saved > _SAVE_SECONDS:
+                        saved = time.monotonic()
+                        keeper.save_times()
+                passed, before = (self._clock() - before) / SECOND, self._clock()
+                speed = passed / wait if wait and passed > 2 * wait else 1  # simulated time may run faster
+                wait = max(_LEAST_LOOK_SECONDS, _LOOK_SECONDS / speed)
+            except Exception as error:
+                if not isinstance(error, OSError):
+                    logger.exception("The memory met an internal error. Please report it.")
+                wait = _RETRY_SECONDS
+
+    def _look_at_cameras(self, keeper: Keeper, *, at_once: bool) -> None:
+        for name, source in self._engine.pipeline.cameras.items():
+            max_age = self._engine.settings.max_frame_age
+            try:
+                if (capture := source.usable(max_age)) and (now := self._clock()) >= capture.arrived_ns > 0:
+                    keeper.advance(now)
+                    frame, pose = capture.decode(allow_blank=True), partial(self._pose_at, capture.taken_ns)
+                    self._look(keeper, name, frame, capture.arrived_ns, pose, at_once)
+                    self.camera_faults.pop(name, None)
+                    continue
+                self.camera_faults[name] = partial(_why_unusable, source, max_age)
+            except Failure as failure:
+                self.camera_faults[name] = partial(str, str(failure))
+            keeper.interrupt(name)
+
+    def _look(self, keeper: Keeper, name: str, frame: Frame, clock_ns: int, pose: PoseNow, at_once: bool) -> bool:
+        if is_kept := keeper.look(name, frame, clock_ns, self._engine.settings, pose, at_once=at_once):
+            self.fault = ""
+            self.embedder.wake()
+        return is_kept
+
+    @contextmanager
+    def _writing(self) -> Iterator[Keeper]:
+        with self._lock:
+            try:
+                if self._keeper and not self.folder.store.file.exists():  # the user has erased the memory
+                    self._close_keeper()
+                if not self._keeper:
+                    self._keeper = Keeper(self.folder, max_mb=self._engine.settings.max_memory_mb)
+                    self.embedder.wake()
+                yield self._keeper
+            except OSError as error:
+                if not self.fault:
+                    logger.warning("The memory is not keeping frames. Questions are not affected. %s", error)
+                self.fault = str(error)
+                self._close_keeper()
+                raise
+
+    def _close_keeper(self) -> None:
+        if keeper := self._keeper:
+            with suppress(OSError):
+                keeper.save_times()
+            keeper.close()
+        self._keeper = None
+
+
+def _why_unusable(source: FrameSource, max_age: float) -> Failure:
+    if not source.clock():
+        return Failure(Status.NO_FRAME, "ROS time has not started. Publish /clock, or turn use_sim_time off.")
+    return source.failure(max_age=max_age)

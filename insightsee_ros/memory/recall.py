@@ -1,0 +1,107 @@
+"""A request to `~/recall`: the frames are the memory's, and "none" needs a time that it covers."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
+
+from insightsee_ros.core import SECOND, Failure, Status, Time, listed
+from insightsee_ros.core.recalling import Recall, Sighting
+from insightsee_ros.engine.request_job import RequestJob
+from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.memory.checks import Check
+from insightsee_ros.memory.coverage import Gap, described, gaps_within, max_gap_ns
+from insightsee_ros.memory.job import FindingJob, Found, Gathered
+from insightsee_ros.memory.memory import Memory
+from insightsee_ros.memory.ranking import Ranked
+from insightsee_ros.memory.source import pose_of
+from insightsee_ros.memory.store import StoreError
+from insightsee_ros.networks.siglip.siglip import TextVector
+from insightsee_ros.settings.cameras import DEFAULT_CAMERA
+
+NO_MEMORY = "There is no memory. Set memory to a folder, and restart."
+
+
+def submit_recall(
+    engine: EngineRuntime, memory: Memory | None, recall: Recall, *, refusal: Failure | None = None
+) -> RequestJob:
+    if not memory:
+        return engine.submit(recall, refusal=refusal or Failure(Status.BAD_REQUEST, NO_MEMORY))
+    return engine.submit(recall, refusal=refusal, job=partial(_RecallJob, memory))
+
+
+class _RecallJob(FindingJob):
+    newest_first = True
+
+    def __init__(self, memory: Memory, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._memory = memory
+
+    def _gather(self, check: Check, text: TextVector | None, seconds: float) -> Gathered:
+        memory, since, deadline = self._memory, cast(Recall, self._question).since, time.monotonic() + seconds
+        now_ns, folder = memory.catch_up(), memory.folder
+        start_ns = now_ns - round(since * SECOND) if since else 0
+        with suppress(StoreError):  # the frames that are left without a vector count as unchecked
+            while text and time.monotonic() < deadline and not self.decision.done():
+                if not folder.embed_next(since_ns=max(0, start_ns)):
+                    break
+        everything = folder.ranking.rank(text)
+        searched, needed = self._cameras(check, everything)
+        ranked = {name: own for name in searched if len((own := everything[name].since(start_ns)).ids)}
+        cameras = [(folder, own) for own in ranked.values()]
+        if not since:
+            start_ns = min((int(own.from_ns[0]) for own in ranked.values()), default=now_ns)
+
+        late_ns, doubts, covered_ns = max_gap_ns(self._settings.max_frame_age), [], now_ns - start_ns
+        for name in needed:
+            gaps = gaps_within(
+                ranked.get(name), Gap(start_ns, now_ns), early_ns=0 if since else late_ns, late_ns=late_ns
+            )
+            if name not in everything:
+                doubts.append(f"The memory has no frame of the camera {name}.")
+            elif gaps:
+                times = described(gaps, lambda time_ns: f"{(now_ns - time_ns) / SECOND:.1f} s ago")
+                doubts.append(f"The memory does not cover the camera {name} {times}.")
+            covered_ns = min([covered_ns, *(now_ns - gap.end_ns for gap in gaps)])
+            if why := memory.camera_faults.get(name):
+                doubts.append(f"The camera {name} is not being remembered. {why()}")
+                covered_ns = 0
+        if memory.fault:
+            doubts.append(f"No frames are being kept. {memory.fault}")
+            covered_ns = 0
+        if not since and everything and min(own.ids[0] for own in everything.values()) > 1:
+            doubts.append("Older frames have been removed to stay within max_memory_mb.")
+        cure = f"The last {covered_ns // SECOND} s are covered: set since to that." if covered_ns >= SECOND else ""
+        return Gathered(list(cameras), doubts, cure)
+
+    def _cameras(self, check: Check, stored: Mapping[str, Ranked]) -> tuple[list[str], list[str]]:
+        """The cameras whose frames are searched, and those that must cover the time."""
+        known, asked = list(self._settings.all_cameras()), self._question.cameras
+        named = [asked] if isinstance(asked, str) else list(dict.fromkeys(asked))
+        if unknown := [name for name in named if name not in (*known, *stored)]:
+            raise Failure(Status.BAD_REQUEST, f"There is no camera {unknown[0]!r}. Use {listed(known)}.")
+        if check.camera and named not in ([], [check.camera]):
+            raise Failure(Status.BAD_REQUEST, f"The question is about the camera {check.camera}. Leave cameras out.")
+        if named := named or [check.camera] * bool(check.camera):
+            return [name for name in named if name in stored], named
+        is_unused = known[1:] and DEFAULT_CAMERA not in stored  # a robot may have only named cameras
+        return list(stored), known[1:] if is_unused else known
+
+    def _fields(self, found: list[Found]) -> Mapping[str, Any]:
+        sightings = tuple(map(_sighting, found))
+        return {"sightings": sightings} | ({"header": sightings[0].header} if sightings else {})
+
+
+def _sighting(found: Found) -> Sighting:
+    assert found.picture
+    offset_ns = found.frame.details["offset_ns"]
+    return Sighting(
+        header=found.picture.header,
+        camera=found.frame.camera,
+        score=found.score,
+        pose=pose_of(found.frame),
+        image=found.picture,
+        first_seen=Time.from_ns(found.from_ns - offset_ns),
+        last_seen=Time.from_ns(found.until_ns - offset_ns),
+    )

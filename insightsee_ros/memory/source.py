@@ -1,0 +1,125 @@
+"""What a search needs of a memory, a bag or a folder, and the memory's own folder as the first such source."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.cameras.transforms import upright
+from insightsee_ros.common.progress import with_progress
+from insightsee_ros.core import SECOND, Encoded, Failure, Frame, Header, InputError, Pixels, Status, Time
+from insightsee_ros.core.recalling import Pose
+from insightsee_ros.memory.ranking import Ranking
+from insightsee_ros.memory.store import Store, StoredFrame, StoreError
+from insightsee_ros.networks.catalog import SIGLIP
+from insightsee_ros.networks.siglip.siglip import Floats, siglip_input
+
+PICTURES_FOLDER = "memory-frames"
+
+
+class Source(ABC):
+    def __init__(self, path: Path, store: Store) -> None:
+        self.path, self.store, self.ranking = path, store, Ranking(store)
+        self.unreadable = 0
+        """The number of its picture files that `update` could not read."""
+
+    @abstractmethod
+    def update(self) -> None:
+        """Give every frame its vector, and show the progress. Raises InputError and OSError."""
+
+    @abstractmethod
+    def picture(self, stored: StoredFrame) -> Frame | Encoded:
+        """The frame as its camera published it. Raises a `bad_frame` Failure."""
+
+    @abstractmethod
+    def time(self, stored: StoredFrame) -> float | None:
+        """The `time` of a Match."""
+
+    def file(self, stored: StoredFrame) -> Path | None:
+        return None
+
+    def moment(self, time_ns: int) -> str:
+        """A time of the store, for a message."""
+        return f"{time_ns / SECOND:.1f} s"
+
+    def load(self, frame: int) -> tuple[StoredFrame, Frame | Encoded]:
+        """Raises a `bad_frame` Failure."""
+        try:
+            with self.store.transaction() as tables:
+                if not (stored := next(tables.frames("WHERE id = ?", frame), None)):
+                    raise Failure(Status.BAD_FRAME, f"A frame has just been removed from {self.path}.")
+            return stored, self.picture(stored)
+        except (OSError, InputError) as error:
+            raise Failure(Status.BAD_FRAME, str(error)) from error
+
+
+def decoded(picture: Frame | Encoded, stored: StoredFrame) -> Frame:
+    """A JPEG file does not say what the shades of a depth or thermal picture mean, so the store does."""
+    frame = as_frame(picture)
+    rendering, prepared = stored.details.get("rendering") or frame.rendering, stored.details.get("prepared", False)
+    return replace(frame, rendering=rendering, prepared=prepared)
+
+
+class MemoryFolder(Source):
+    """The store, and a JPEG file for each of its frames."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, Store(folder))
+        self.pictures = folder / PICTURES_FOLDER
+
+    def file_of(self, frame: int) -> Path:
+        return self.pictures / f"{frame:09d}.jpg"
+
+    def file(self, stored: StoredFrame) -> Path:
+        return self.file_of(stored.id)
+
+    def picture(self, stored: StoredFrame) -> Encoded:
+        try:
+            header = Header(Time.from_ns(stored.details["stamp_ns"]), stored.details["frame_id"])
+            return Encoded(self.file(stored).read_bytes(), header, "jpeg")
+        except OSError as error:
+            raise Failure(Status.BAD_FRAME, f"{self.file(stored)}: {error.strerror}.") from error
+
+    def time(self, stored: StoredFrame) -> float:
+        return int(stored.details["stamp_ns"]) / SECOND
+
+    def update(self) -> None:
+        with suppress(StoreError):  # a copy may be read-only. The frames without a vector then count as unchecked.
+            for _ in with_progress(range(self.count_without_vector()), f"Indexing {self.path.name}"):
+                self.embed_next()
+
+    def count_without_vector(self) -> int:
+        with self.store.transaction() as tables:
+            return int(tables.execute("SELECT count(*) FROM frames WHERE NOT has_vector").fetchone()[0])
+
+    def embed_next(self, *, since_ns: int = 0, embed: Callable[[Pixels], Floats] | None = None) -> bool:
+        """Give its vector to the newest frame that has none. Returns whether there was one. Raises StoreError."""
+        with self.store.transaction() as tables:
+            clause = "WHERE NOT has_vector AND until_ns >= ? ORDER BY id DESC LIMIT 1"
+            if not (stored := next(tables.frames(clause, since_ns), None)):
+                return False
+        try:
+            pixels = siglip_input(upright(as_frame(self.picture(stored)), stored.details["rotation"]))
+        except Failure:
+            with self.store.transaction(writing=True) as tables:
+                tables.remove([stored.id])  # its time is then a gap
+            self.file(stored).unlink(missing_ok=True)
+            return True
+        vector = (embed or SIGLIP.get().picture_vector)(pixels)
+        with self.store.transaction(writing=True) as tables:
+            tables.set_vector(stored.id, vector)
+        return True
+
+
+def pose_details(pose: Pose) -> dict[str, object]:
+    numbers = {name: list(map(float, getattr(pose, name))) for name in ("position", "orientation")}
+    return numbers | {"stamp_ns": pose.header.stamp.ns, "frame_id": pose.header.frame_id}
+
+
+def pose_of(stored: StoredFrame) -> Pose | None:
+    if not (pose := stored.details.get("pose")):
+        return None
+    header = Header(Time.from_ns(pose["stamp_ns"]), pose["frame_id"])
+    return Pose(tuple(pose["position"]), tuple(pose["orientation"]), header)
