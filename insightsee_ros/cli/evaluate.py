@@ -30,6 +30,7 @@ class _KeepingItsArguments(click.Command):
 @click.option("--seed", metavar="S", type=int, help="The random seed for --sample, --probes and the model. Default: 0.")
 @click.option("--dimension", "dimensions", metavar="NAME", multiple=True, help="Only this dimension. Repeatable.")
 @click.option("--probes", is_flag=True, help="Also ask each question with typing mistakes, and in another format.")
+@click.option("--tolerance", metavar="T", type=float, help="How far off a number may be, in rows without a tolerance.")
 @click.option("--images", metavar="DIR", help="The folder of the pictures, if they are not next to the dataset.")
 @click.option("--bag", metavar="PATH", help="The rosbag that the times in the dataset refer to.")
 @click.option("--concurrency", metavar="N", type=int, help="Requests at once. Default: 8, or 1 per embedded model.")

@@ -31,6 +31,7 @@ class Plan(GateLimits):
     repeats: int = Field(default=1, ge=1, le=100)
     sample: int = Field(default=0, ge=0, le=100_000_000)
     probes: bool = False
+    tolerance: float = Field(default=0, ge=0, le=1e15)
     concurrency: int = Field(default=0, ge=0, le=256)
     max_cost: float | None = Field(default=None, gt=0, le=1_000_000_000)
     dry_run: bool = False
@@ -69,7 +70,7 @@ class Plan(GateLimits):
         self, *, seed: int, settings: Settings | None = None, as_taught: AsTaught | None = None
     ) -> AbstractContextManager[Dataset]:
         path, images, bag = self.source()
-        chosen = self.model_dump(include={"question", "dimensions", "probes"})
+        chosen = self.model_dump(include={"question", "dimensions", "probes", "tolerance"})
         return open_dataset(
             path, images=images, bag=bag, size=self.sample, seed=seed, settings=settings, as_taught=as_taught, **chosen
         )

@@ -57,6 +57,7 @@ def open_dataset(
     dimensions: Sequence[str] = (),
     size: int = 0,
     probes: bool = False,
+    tolerance: float = 0,
     seed: int = 0,
     settings: Settings | None = None,
     as_taught: AsTaught | None = None,
@@ -81,7 +82,7 @@ def open_dataset(
             rows = with_cannot_tell_left_out(known.rows(with_question(rows, question)))
             rows = with_positions_read(path, rows, has_typed_columns=format_name == parquet.NAME)
             items, places, left_out = _read_items(rows, RowReader(path.parent, stack, images=images, bag=bag))
-            items = list(map(known.with_regions, items))
+            items = [known.with_regions(_with_tolerance(item, tolerance)) for item in items]
             items = _with_one_spelling(_with_one_spelling(items, "dimension"), "group")
             tasks = only_question(_group_into_tasks(items), question, known.name_of(question))
             tasks = _filter_by_dimension(tasks, dimensions)
@@ -162,6 +163,10 @@ def _read_items(rows: Iterator[RawRow], reader: RowReader) -> tuple[list[Item], 
         counts = "".join(f" Left out: {count} {reason} rows." for reason, count in left_out.items())
         raise InputError(f"the dataset has no question about a picture.{counts}")
     return items, places, left_out
+
+
+def _with_tolerance(item: Item, tolerance: float) -> Item:
+    return replace(item, tolerance=tolerance) if item.kind.is_continuous and not item.tolerance else item
 
 
 def _with_one_spelling(items: list[Item], field: str) -> list[Item]:

@@ -67,3 +67,10 @@ def test_a_new_tolerance_scores_the_stored_answers_of_the_run_and_its_baseline_a
 def test_max_false_limits_the_readings_in_a_range(run, server, tmp_path, reading, code):
     server.script = in_order("3", reading)
     assert run(gauges(tmp_path, {"answer": 2}, {"answer": 9}), concurrency=1, max_false=["<8=0"]).code == code
+
+
+def test_the_flag_is_the_tolerance_of_rows_that_have_none(run, server, tmp_path):
+    server.script = "6.4"
+    dataset = gauges(tmp_path, {"answer": 6.5}, {"answer": 6.5, "tolerance": 0.05}, {"answer": 7})
+    assert run(dataset).figures["accuracy"] == 0
+    assert [row["score"] for _, row in sorted(run(dataset, tolerance=0.2).rows.items())] == [1, 0, 0]
