@@ -13,8 +13,8 @@ Points = NDArray[Any]
 """One x and y in each row."""
 Size = tuple[int, int]
 
-MAX_ROLL = 35.0  # degrees
-MAX_ZOOM = 2.0
+_MAX_ROLL = 35.0  # degrees
+_MAX_ZOOM = 2.0
 _MAX_STRETCH = 1.5
 _UNIT = 300.0  # pixels. In this unit the fit's eight numbers are of one size.
 _USUAL_DISTORTION = 5.0  # pixels of shear or perspective at that distance from the centre
@@ -87,7 +87,7 @@ def is_plausible(matrix: Matrix, size: Size) -> bool:
         origin, *steps = mapped(matrix, point + np.array([[0, 0], [1, 0], [0, 1]]))
         (a, c), (b, d) = local = np.array(steps) - origin
         longest, shortest = np.linalg.svd(local, compute_uv=False)
-        is_upright = a * d > b * c and abs(math.degrees(math.atan2(c - b, a + d))) <= MAX_ROLL
-        if not (is_upright and shortest >= 1 / MAX_ZOOM and longest <= min(MAX_ZOOM, _MAX_STRETCH * shortest)):
+        is_upright = a * d > b * c and abs(math.degrees(math.atan2(c - b, a + d))) <= _MAX_ROLL
+        if not (is_upright and shortest >= 1 / _MAX_ZOOM and longest <= min(_MAX_ZOOM, _MAX_STRETCH * shortest)):
             return False
     return True

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insightsee_ros.cameras.stations.details import Keypoints
-from insightsee_ros.cameras.stations.homography import MAX_ROLL, MAX_ZOOM, Matrix, Points, consensus, fitted
+from insightsee_ros.cameras.stations.homography import Matrix, Points, consensus, fitted
 
 _RATIO = 0.9  # of the distances to the best and to the second best descriptor
 _TWINS = 0.93  # the similarity from which two keypoints of one picture are taken for the same thing
@@ -37,7 +37,7 @@ def matches_between(source: Keypoints, target: Keypoints) -> Matches:
     is_mutual = highest >= similarity.max(axis=0)[best]
     similarity[rows, best] = 0
     is_clear = 1 - highest < _RATIO**2 * (1 - similarity.max(axis=1))
-    return _distinct(Matches(source.points, target.points[best]).only(is_mutual & is_clear))
+    return Matches(source.points, target.points[best]).only(is_mutual & is_clear)
 
 
 def twins(keypoints: Keypoints) -> tuple[NDArray[np.bool_], Matches]:
@@ -47,7 +47,7 @@ def twins(keypoints: Keypoints) -> tuple[NDArray[np.bool_], Matches]:
     apart[(apart < _APART) | (_similarities(keypoints, keypoints) < _TWINS)] = np.inf
     repeats = np.isfinite(apart.min(axis=1, initial=np.inf))
     nearest = apart[repeats].argmin(axis=1) if repeats.any() else []
-    return repeats, _distinct(Matches(keypoints.points[repeats], keypoints.points[nearest]))
+    return repeats, Matches(keypoints.points[repeats], keypoints.points[nearest])
 
 
 def guesses(matches: Matches, *, least: int, most: int) -> Iterator[Guess]:
@@ -61,18 +61,7 @@ def guesses(matches: Matches, *, least: int, most: int) -> Iterator[Guess]:
 
 
 def _similarities(source: Keypoints, target: Keypoints) -> NDArray[Any]:
-    """From 0 to 1, by RootSIFT. It is 0 for two keypoints that are too much turned or zoomed to be the same."""
+    """From 0 to 1, by RootSIFT."""
     first, second = (each.descriptors.astype(np.float32) for each in (source, target))
     first, second = (np.sqrt(each / np.maximum(1, each.sum(axis=1, keepdims=True))) for each in (first, second))
-    directions = [
-        np.exp(1j * np.radians(each.angles)).astype(np.complex64).view(np.float32).reshape(-1, 2)
-        for each in (source, target)
-    ]
-    is_upright = directions[0] @ directions[1].T > np.float32(np.cos(np.radians(MAX_ROLL + 5)))
-    zoom = np.abs(np.subtract.outer(*(np.log(each.sizes).astype(np.float32) for each in (source, target))))
-    return np.asarray((first @ second.T) * (is_upright & (zoom < np.float32(np.log(MAX_ZOOM)))))
-
-
-def _distinct(matches: Matches) -> Matches:
-    """SIFT gives one spot several keypoints, which are no more evidence than one."""
-    return matches.only(np.unique(np.round(matches.sources / 2), axis=0, return_index=True)[1])
+    return np.asarray(first @ second.T)

@@ -1,25 +1,30 @@
 """Finds a region by its own surroundings. A near thing moves against the background when the camera moves sideways."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from insightsee_ros.cameras.stations import matching
-from insightsee_ros.cameras.stations.details import NEUTRAL, SPREAD
-from insightsee_ros.cameras.stations.homography import Matrix, Points, distances, is_plausible, mapped, shift
-from insightsee_ros.cameras.stations.patches import correlations, peak, warped
+from insightsee_ros.cameras.stations.details import NEUTRAL, SPREAD, has_detail
+from insightsee_ros.cameras.stations.homography import Matrix, Points, corners, distances, is_plausible, mapped, shift
+from insightsee_ros.cameras.stations.patches import peaks, warped
 from insightsee_ros.cameras.stations.picture import Alignment, StationPicture
 from insightsee_ros.core import Pixels
 
 _MARGINS = (3, 20, 48)  # the region itself, and two rings of its surroundings
 _MIN_SIDE = 20
 _SEARCH, _NEARBY = 72, 3
-_ALIKE, _CLEARLY_MORE = 0.5, 0.15  # correlations
-_BARE = 0.3 * SPREAD
+_ALIKE, _CLEARLY_MORE, _LESS_PRECISE = 0.5, 0.15, 0.05  # correlations
+_MIN_DETAIL, _SPANNED = 150, 0.6  # in pixels, and as a share of a side
+_MIN_GAIN = 0.4 * SPREAD**2
 _MIN_MATCHES, _NEIGHBOURS = 4, 8
 _MAX_PEAKS = 4
 _MAX_REACH = 200.0  # how far from the nearest agreeing patch a region may be
+_LARGE = 0.4  # a region with this share of the picture has no surroundings to be found by
+_FLAT = 0.6  # a scene in which this share of the patches agree is taken for one surface
+_MIDDLE, _MAX_OFF = 40, 16.0
 
 
 class _Box(NamedTuple):
@@ -31,7 +36,7 @@ class _Box(NamedTuple):
     def cut(self, picture: Pixels) -> Pixels:
         return picture[self.y : self.y + self.height, self.x : self.x + self.width]
 
-    def distances(self, points: Points) -> Points:
+    def distances(self, points: Points) -> NDArray[Any]:
         low, high = np.array(self[:2]), np.add(self[:2], self[2:])
         return np.asarray(np.linalg.norm(points - np.clip(points, low, high), axis=1))
 
@@ -45,7 +50,17 @@ class _Place(NamedTuple):
 
 def region_matrix(picture: StationPicture, alignment: Alignment, outline: Points) -> Matrix | None:
     """The homography that holds for the region with these corners. None if its place in the frame is uncertain."""
-    return alignment.fit.matrix if alignment.is_still else _Search(picture, alignment, outline).result()
+    main = alignment.fit.matrix
+    if alignment.is_still:
+        return main
+    if np.ptp(outline, axis=0).prod() < _LARGE * picture.details.contrast.size:
+        return _Search(picture, alignment, outline).result()
+    if alignment.fit.agree.sum() >= _FLAT * alignment.fit.in_view.sum():
+        return main
+    # The main surface may be a wall at the side of a deep scene, and then the middle is somewhere else.
+    middle = outline.mean(axis=0, keepdims=True)
+    own = _Search(picture, alignment, middle + corners(-_MIDDLE, -_MIDDLE, _MIDDLE, _MIDDLE)).result()
+    return main if own is not None and distances(own, middle, mapped(main, middle))[0] <= _MAX_OFF else None
 
 
 class _Search:
@@ -57,92 +72,102 @@ class _Search:
         self._guesses = list(matching.guesses(near, least=_MIN_MATCHES, most=2))
 
     def result(self) -> Matrix | None:
-        own, rivals = self._boxes[0], list[_Place]()
+        """The smallest box that is found in just one place decides."""
+        rivals: list[_Place] = []
         for box in self._boxes:
-            places = self._places(box)
+            places = self._places(box) if has_detail(box.cut(self._station)).sum() >= _MIN_DETAIL else []
+            if not any(self._is_the_regions(place, box, rivals) for place in places):
+                continue
             if len(places) == 1:
-                [place] = places
-                is_alone = box is own and place.moved > max(_NEARBY, min(own.width, own.height) / 4)
-                return self._followed_alone(place) if is_alone else place.matrix
-            rivals = places or rivals
+                is_alone = box is self._boxes[0] and places[0].moved > _NEARBY
+                return self._followed_alone(places[0]) if is_alone else places[0].matrix
+            rivals = places
         if rivals and min(place.moved for place in rivals) > _NEARBY:
             return None
         return self._main if self._is_on_the_main_surface() else None
 
     def _places(self, box: _Box) -> list[_Place]:
         """Where the frame looks like this part of the picture: the best place, and any that is nearly as good."""
-        if box.cut(self._station).std() < _BARE:
-            return []
-        scores, found = self._scores(box, self._main, _SEARCH), []
+        scores, found = _scores(box, self._station, self._alignment.frame.contrast, self._main, _SEARCH), []
         for _ in range(_MAX_PEAKS):
-            score, at = peak(scores)
+            [score], [at] = peaks(scores[None])
             found.append(self._place(self._main @ shift(*(at - _SEARCH)), score))
             cv2.circle(scores, (round(at[0]), round(at[1])), 2 * _NEARBY, (-1,), cv2.FILLED)
-        found += [self._near(box, guess.matrix) for guess in self._guesses]  # a near thing also grows or shrinks
+        # A near thing also grows or shrinks, which its keypoints show.
+        for guess in self._guesses:
+            place = self._refined(box, self._station, guess.matrix)
+            found.append(place._replace(score=place.score - _LESS_PRECISE))
         found.sort(key=lambda place: -place.score)
         places: list[_Place] = []
         for place in found:
-            is_good = place.score >= max(_ALIKE, found[0].score - _CLEARLY_MORE)
-            here = mapped(place.matrix, self._middle)
-            if is_good and all(distances(other.matrix, self._middle, here)[0] > 2 * _NEARBY for other in places):
+            if place.score >= max(_ALIKE, found[0].score - _CLEARLY_MORE) and not self._is_among(place, places):
                 places.append(place)
         return places
 
+    def _is_among(self, place: _Place, others: list[_Place]) -> bool:
+        here = mapped(place.matrix, self._middle)
+        return any(distances(other.matrix, self._middle, here)[0] <= 2 * _NEARBY for other in others)
+
+    def _is_the_regions(self, place: _Place, box: _Box, rivals: list[_Place]) -> bool:
+        """What has moved to another place must span the region. A smaller thing that has moved is a change."""
+        if place.moved <= _NEARBY or self._is_among(place, rivals):
+            return True
+        frame, own = self._alignment.frame.contrast, self._boxes[0]
+        there, here = (warped(frame, matrix @ shift(box.x, box.y), box[2:]) for matrix in (place.matrix, self._main))
+        gain = (box.cut(self._station) - np.float32(NEUTRAL)) * (there.astype(np.float32) - here)
+        rows, columns = np.nonzero(cv2.blur(gain, (15, 15)) > _MIN_GAIN)
+        if len(rows) < _MIN_DETAIL:
+            return False
+        low, high = np.quantile(np.column_stack([columns + box.x, rows + box.y]), (0.02, 0.98), axis=0)
+        spanned = np.minimum(high, np.add(own[:2], own[2:])) - np.maximum(low, own[:2])
+        return bool((spanned > _SPANNED * np.array(own[2:])).all())
+
     def _followed_alone(self, place: _Place) -> Matrix | None:
         """The region's content is found beside its place. That is parallax, or else it is what has changed."""
-        own, ring = self._boxes[:2]
-        if self._near(ring, place.matrix, without=own).score > max(
-            _ALIKE / 2, self._near(ring, self._main, without=own).score
-        ):
-            return place.matrix  # its surroundings have come along
-        if not _is_filled(own.cut(self._station)) or self._has_a_twin(own):
-            return self._main  # a thing has moved within the region, or the next lamp of a row is lit
-        sources, targets = self._alignment.matches.only(own.distances(self._alignment.matches.sources) == 0)
-        return place.matrix if (distances(place.matrix, sources, targets) < _NEARBY).sum() >= _MIN_MATCHES else None
+        (own, ring, _), surroundings = self._boxes, self._station.copy()
+        own.cut(surroundings)[:] = NEUTRAL
+        along, behind = (self._refined(ring, surroundings, matrix).score for matrix in (place.matrix, self._main))
+        if along > max(_ALIKE / 2, behind) or place.moved < min(own.width, own.height) / 4:
+            return place.matrix
+        twins = _scores(own, self._station, self._station, np.eye(3), _SEARCH)
+        if cv2.circle(twins, (_SEARCH, _SEARCH), min(own.width, own.height) // 2, (-1,), cv2.FILLED).max() >= _ALIKE:
+            return self._main  # the next lamp of a row is lit
+        # If nothing else in the scene shows parallax, the thing may as well have been put somewhere else.
+        apart = own.distances(self._off_the_main_surface(2 * _NEARBY))
+        is_parallax = min((apart == 0).sum(), (apart > _MARGINS[1]).sum() // 2) >= _MIN_MATCHES
+        return place.matrix if is_parallax and place.moved <= _SEARCH else None
 
-    def _has_a_twin(self, box: _Box) -> bool:
-        size = box.width + 2 * _SEARCH, box.height + 2 * _SEARCH
-        scores = correlations(
-            warped(self._station, shift(box.x - _SEARCH, box.y - _SEARCH), size), box.cut(self._station)
-        )
-        cv2.circle(scores, (_SEARCH, _SEARCH), min(box.width, box.height) // 2, (-1,), cv2.FILLED)
-        return bool(scores.max() >= _ALIKE)
+    def _off_the_main_surface(self, tolerance: float) -> Points:
+        """The keypoints that were found together with others, but not where the main surface puts them."""
+        guesses = [*self._alignment.guesses, *self._guesses]
+        sources, targets = map(np.vstack, zip(*(guess.matches for guess in guesses), strict=True))
+        return np.unique(sources[distances(self._main, sources, targets) > tolerance], axis=0)
 
     def _is_on_the_main_surface(self) -> bool:
         """For a region that is bare, or covered together with its surroundings, the nearest matches decide."""
-        own, alignment = self._boxes[0], self._alignment
-        agreeing = self._picture.centres[alignment.fit.agree]
-        sources, targets = map(np.vstack, zip(*(guess.matches for guess in alignment.guesses), strict=True))
-        elsewhere = sources[distances(self._main, sources, targets) > max(4 * _NEARBY, min(own.width, own.height) / 4)]
+        own, agreeing = self._boxes[0], self._picture.centres[self._alignment.fit.agree]
+        elsewhere = self._off_the_main_surface(max(4 * _NEARBY, min(own.width, own.height) / 4))
         nearest = np.argsort(own.distances(np.vstack([agreeing, elsewhere])), kind="stable")[:_NEIGHBOURS]
         return bool(own.distances(agreeing).min() <= _MAX_REACH and (nearest < len(agreeing)).mean() >= 0.5)
 
-    def _near(self, box: _Box, matrix: Matrix, *, without: _Box | None = None) -> _Place:
-        score, at = peak(self._scores(box, matrix, _NEARBY, without))
-        matrix = matrix @ shift(*(at - _NEARBY))
-        return self._place(matrix, score if is_plausible(matrix @ shift(box.x, box.y), box[2:]) else 0.0)
-
-    def _scores(self, box: _Box, matrix: Matrix, search: int, without: _Box | None = None) -> Points:
-        station = self._station
-        if without:
-            without.cut(station := station.copy())[:] = NEUTRAL
-        size = box.width + 2 * search, box.height + 2 * search
-        seen = warped(self._alignment.frame.contrast, matrix @ shift(box.x - search, box.y - search), size)
-        return correlations(seen, box.cut(station))
+    def _refined(self, box: _Box, station: Pixels, matrix: Matrix) -> _Place:
+        if not is_plausible(matrix @ shift(box.x, box.y), box[2:]):
+            return _Place(matrix, 0.0, np.inf)
+        [score], [at] = peaks(_scores(box, station, self._alignment.frame.contrast, matrix, _NEARBY)[None])
+        return self._place(matrix @ shift(*(at - _NEARBY)), score)
 
     def _place(self, matrix: Matrix, score: float) -> _Place:
         return _Place(matrix, score, float(distances(matrix, self._middle, mapped(self._main, self._middle))[0]))
 
     def _around(self, outline: Points, margin: int) -> _Box:
-        middle, size = (outline.max(axis=0) + outline.min(axis=0)) / 2, np.array(self._picture.details.size)
-        half = np.maximum(np.ptp(outline, axis=0), _MIN_SIDE) / 2 + margin
-        low = np.clip(np.round(middle - half), 0, size - _MIN_SIDE)
-        high = np.clip(np.round(middle + half), low + _MIN_SIDE, size)
+        size, half = np.array(self._picture.details.size), np.maximum(np.ptp(outline, axis=0), _MIN_SIDE) / 2 + margin
+        low = np.clip(np.round(self._middle[0] - half), 0, size - _MIN_SIDE)
+        high = np.clip(np.round(self._middle[0] + half), low + _MIN_SIDE, size)
         return _Box(*map(int, (*low, *(high - low))))
 
 
-def _is_filled(contrast: Pixels) -> bool:
-    """Whether the detail reaches over most of the width and of the height."""
-    rows, columns = np.nonzero(np.abs(contrast.astype(int) - NEUTRAL) > SPREAD)
-    spans = (np.ptp(np.quantile(along, (0.03, 0.97))) for along in (rows, columns))
-    return len(rows) > 0 and all(span > 0.6 * side for span, side in zip(spans, contrast.shape, strict=True))
+def _scores(box: _Box, station: Pixels, frame: Pixels, matrix: Matrix, search: int) -> NDArray[Any]:
+    """The correlation of the box with the frame, at each offset of up to `search` from where `matrix` puts it."""
+    size = box.width + 2 * search, box.height + 2 * search
+    seen = warped(frame, matrix @ shift(box.x - search, box.y - search), size)
+    return cv2.matchTemplate(seen, box.cut(station), cv2.TM_CCOEFF_NORMED)

@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy import fft
 
-from insightsee_ros.cameras.stations.details import NEUTRAL
+from insightsee_ros.cameras.stations.details import NEUTRAL, has_detail
 from insightsee_ros.cameras.stations.homography import (
     Matrix,
     Points,
@@ -20,12 +22,12 @@ from insightsee_ros.cameras.stations.homography import (
 )
 from insightsee_ros.core import Pixels
 
-RADIUS = 12
-_MAX_PATCHES, _SPACINGS, _ENOUGH = 220, (26, 18, 12), 100
+_RADIUS = 12
+MAX_PATCHES, _SPACINGS, _ENOUGH = 220, (26, 18, 12), 100
 _CORNER_STRENGTH = 0.0004
-_SEARCHES = (10, 4)  # how far from its expected place a patch is looked for, in each pass
+_SEARCHES = (10, 3)  # how far from its expected place a patch is looked for, in each pass
 _ALIKE = 0.45  # the correlation from which a patch counts as found
-_TOLERANCE, _FINE_TOLERANCE = 2.5, 1.0
+_TOLERANCE, _FINE_TOLERANCE = 2.5, 0.5
 _MIN_PATCHES = 6
 
 
@@ -36,14 +38,15 @@ class Fit(NamedTuple):
     """For each patch, whether it was found where `matrix` puts it."""
 
 
-def patch_centres(contrast: Pixels) -> Points:
+def patch_centres(contrast: Pixels, *, densely: bool = False) -> Points:
     """Corners all over the picture. A straight edge would fit anywhere along itself."""
-    strength = cv2.cornerMinEigenVal(contrast, 2 * RADIUS - 7)
-    allowed = np.zeros(contrast.shape, np.uint8)
-    inner = np.s_[RADIUS:-RADIUS, RADIUS:-RADIUS]
-    allowed[inner] = strength[inner] > _CORNER_STRENGTH
-    for spacing in _SPACINGS:
-        found = cv2.goodFeaturesToTrack(contrast, _MAX_PATCHES, 0.01, spacing, mask=allowed, blockSize=7)
+    is_corner = cv2.cornerMinEigenVal(contrast, 2 * _RADIUS - 7) > _CORNER_STRENGTH
+    allowed, inner = np.zeros(contrast.shape, np.uint8), np.s_[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
+    allowed[inner] = (is_corner & has_detail(contrast))[inner]
+    for spacing in _SPACINGS[-1:] if densely else _SPACINGS:
+        found = cv2.goodFeaturesToTrack(
+            contrast, 0 if densely else MAX_PATCHES, 0.01, spacing, mask=allowed, blockSize=7
+        )
         centres = np.array([] if found is None else found, int).reshape(-1, 2)
         if len(centres) >= _ENOUGH:
             break
@@ -56,32 +59,24 @@ def checked(guess: Matrix, station: Pixels, centres: Points, frame: Pixels) -> F
     for search in _SEARCHES:
         if not is_plausible(matrix, size):
             return None
-        in_view = is_inside(mapped(matrix, centres), (frame.shape[1], frame.shape[0]), margin=RADIUS / 2)
-        seen = warped(frame, matrix @ shift(-search, -search), (size[0] + 2 * search, size[1] + 2 * search))
-        offsets = np.full(centres.shape, np.nan)
-        for index in np.flatnonzero(in_view):
-            x, y = centres[index] - RADIUS
-            side, window = 2 * RADIUS + 1, 2 * (RADIUS + search) + 1
-            scores = correlations(seen[y : y + window, x : x + window], station[y : y + side, x : x + side])
-            score, place = peak(scores)
-            if score >= _ALIKE:
-                offsets[index] = place - search
-        found = np.flatnonzero(np.isfinite(offsets[:, 0]))
-        sources, targets = centres[found], mapped(matrix, centres[found] + offsets[found])
+        in_view = _is_inside(mapped(matrix, centres), (frame.shape[1], frame.shape[0]), margin=_RADIUS / 2)
+        scores, offsets = _searched(station, centres[in_view], frame, matrix, search)
+        found = np.flatnonzero(in_view)[scores >= _ALIKE]
+        sources, targets = centres[found], mapped(matrix, centres[found] + offsets[scores >= _ALIKE])
         chosen = consensus(sources, targets, tolerance=_TOLERANCE)
         if chosen.sum() < _MIN_PATCHES:
             return None
         matrix = fitted(sources[chosen], targets[chosen])
     for _ in range(2):  # a second surface that has moved only a little more would pull the fit aside
         errors = distances(matrix, sources, targets)
-        close = errors <= max(_FINE_TOLERANCE / 2, 2 * np.median(errors[chosen]))
+        close = errors <= max(_FINE_TOLERANCE, 2 * np.median(errors[chosen]))
         matrix = fitted(sources[close], targets[close])
     agree = np.zeros(len(centres), bool)
     agree[found] = distances(matrix, sources, targets) < _TOLERANCE
     return Fit(matrix, in_view, agree) if is_plausible(matrix, size) else None
 
 
-def is_inside(points: Points, size: Size, *, margin: float = 0) -> NDArray[np.bool_]:
+def _is_inside(points: Points, size: Size, *, margin: float = 0) -> NDArray[np.bool_]:
     return np.asarray(((points >= margin - 0.5) & (points <= np.array(size) - 0.5 - margin)).all(axis=1))
 
 
@@ -90,21 +85,37 @@ def warped(contrast: Pixels, to_source: Matrix, size: Size) -> Pixels:
     return np.asarray(cv2.warpPerspective(contrast, to_source, size, flags=flags, borderValue=(NEUTRAL,)))
 
 
-def correlations(window: Pixels, patch: Pixels) -> NDArray[Any]:
-    return cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED)
+def peaks(scores: NDArray[Any]) -> tuple[NDArray[Any], Points]:
+    """For each map of scores, the best one and its place, to a fraction of a pixel.
+
+    One at the edge of its map counts as 0, because the true peak may lie beyond.
+    """
+    count, height, width = scores.shape
+    each, (best_y, best_x) = np.arange(count), np.divmod(scores.reshape(count, height * width).argmax(axis=1), width)
+    x, y = np.clip(best_x, 1, width - 2), np.clip(best_y, 1, height - 2)
+    best = scores[each, y, x]
+    sides = (scores[each, y, x - 1], scores[each, y, x + 1]), (scores[each, y - 1, x], scores[each, y + 1, x])
+    fractions = [(after - before) / np.maximum(1e-6, 2 * (2 * best - before - after)) for before, after in sides]
+    is_inner = (x == best_x) & (y == best_y)
+    return best * is_inner, np.column_stack([best_x, best_y]) + np.column_stack(fractions) * is_inner[:, None]
 
 
-def peak(scores: NDArray[Any]) -> tuple[float, Points]:
-    """The best score and its place, to a fraction of a pixel. One at the edge counts as 0, as it may be no peak."""
-    _, best, _, (x, y) = cv2.minMaxLoc(scores)
-    if not (0 < x < scores.shape[1] - 1 and 0 < y < scores.shape[0] - 1):
-        return 0.0, np.array([x, y], float)
-
-    def fraction(before: float, after: float) -> float:
-        return (after - before) / max(1e-6, 2 * (2 * best - before - after))
-
-    across, down = (
-        fraction(scores.item(y, x - 1), scores.item(y, x + 1)),
-        fraction(scores.item(y - 1, x), scores.item(y + 1, x)),
+def _searched(
+    station: Pixels, centres: Points, frame: Pixels, matrix: Matrix, search: int
+) -> tuple[NDArray[Any], Points]:
+    """The correlation and the offset of each patch. This is `cv2.matchTemplate` for all at once, which is faster."""
+    side, reach = 2 * _RADIUS + 1, 2 * search + 1
+    size = station.shape[1] + 2 * search, station.shape[0] + 2 * search
+    seen = warped(frame, matrix @ shift(-search, -search), size).astype(np.float32) - NEUTRAL
+    energy = cv2.sqrBoxFilter(seen, -1, (side, side), anchor=(0, 0), normalize=False)
+    x, y = (centres - _RADIUS).T
+    patches, windows, energies = (
+        sliding_window_view(picture, (width, width))[y, x].astype(np.float32)
+        for picture, width in ((station, side), (seen, side + 2 * search), (energy, reach))
     )
-    return best, np.array([x + across, y + down])
+    patches -= patches.mean(axis=(1, 2), keepdims=True)
+    patches /= np.linalg.norm(patches, axis=(1, 2), keepdims=True) + 1e-6
+    shape = (fft.next_fast_len(side + 2 * search, real=True),) * 2
+    products = fft.irfft2(fft.rfft2(windows, shape) * fft.rfft2(patches, shape).conj(), shape)[:, :reach, :reach]
+    scores, places = peaks(products / np.sqrt(np.maximum(energies, side * side)))
+    return scores, places - search

@@ -1,26 +1,28 @@
 """One picture of a station, and the decision whether a frame shows the same place."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from insightsee_ros.cameras.stations import matching
 from insightsee_ros.cameras.stations.details import Details
-from insightsee_ros.cameras.stations.homography import Points, distances
+from insightsee_ros.cameras.stations.homography import Points, distances, mapped
 from insightsee_ros.cameras.stations.matching import Guess, Matches
-from insightsee_ros.cameras.stations.patches import Fit, checked, patch_centres
+from insightsee_ros.cameras.stations.patches import MAX_PATCHES, Fit, checked, patch_centres
 
 _MIN_MATCHES, _MAX_GUESSES = 4, 3
 _MIN_REPEATS, _MAX_PERIODS = 12, 6
 _MIN_AGREEING = 12
 _MIN_IN_VIEW = 0.35
-_MOST, _SOME, _WIDE = 0.5, 0.14, 0.55
-"""A frame is at the station if most of the patches agree, or if some do that are spread widely over the picture."""
+_MIN_COVERAGE, _NEAR, _ROUGHLY = 0.55, 50.0, 20.0
+_ELSEWHERE = 8.0
 _STILL = 1.0
-_EDGE, _BOTTOM_EDGE = 0.2, 0.35  # the shares of a picture in which burnt-in text and the robot itself may be
-_CELLS, _SURROUNDED = 4, 8
+_TEXT, _BODY, _BODY_BELOW = 0.15, 0.25, 0.35
+"""How far burnt-in text, and the robot's own body, may reach into the picture, as shares of its size."""
 
 
 class Alignment(NamedTuple):
@@ -48,24 +50,30 @@ class StationPicture:
 
     @classmethod
     def of(cls, details: Details) -> "StationPicture":
-        centres = patch_centres(details.contrast)
         repeats, twins = matching.twins(details.keypoints)
-        is_telling = np.ones(len(centres), bool)
-        for period in matching.guesses(twins, least=_MIN_REPEATS, most=_MAX_PERIODS):
-            for matrix in (period.matrix, np.linalg.inv(period.matrix)):
+        periods = [guess.matrix for guess in matching.guesses(twins, least=_MIN_REPEATS, most=_MAX_PERIODS)]
+        for densely in (False, True):
+            centres = patch_centres(details.contrast, densely=densely)
+            is_telling = np.ones(len(centres), bool)
+            for matrix in (*periods, *map(np.linalg.inv, periods)):
                 fit = checked(matrix, details.contrast, centres, details.contrast)
                 if fit and not _is_still(fit, centres):
                     is_telling &= ~fit.agree
-        return cls(details, centres, is_telling, details.keypoints.only(~repeats))
+            if 2 * is_telling.sum() >= len(centres):
+                break
+        kept = np.zeros(len(centres), bool)
+        for sort in map(np.flatnonzero, (is_telling, ~is_telling)):  # thinned apart, so that a small sign keeps enough
+            kept[sort[:: max(1, math.ceil(len(sort) / MAX_PATCHES))]] = True
+        return cls(details, centres[kept], is_telling[kept], details.keypoints.only(~repeats))
 
     def flaw(self) -> str:
         """Why not even this picture itself could be aligned to it. Empty if it will do."""
-        everything = np.ones(len(self.centres), bool)
-        if len(self.centres) < _MIN_AGREEING or len(self.details.keypoints.points) < _MIN_AGREEING:
+        everything, nothing = np.ones(len(self.centres), bool), np.empty((0, 2))
+        if min(len(self.centres), len(self.details.keypoints.points)) < 2 * _MIN_AGREEING:
             return "has too little detail"
-        if self.is_telling.sum() < _MIN_AGREEING or len(self.keypoints.points) < _MIN_AGREEING:
+        if min(self.is_telling.sum(), len(self.keypoints.points)) < _MIN_AGREEING:
             return "has too little detail that does not repeat, so one shelf or tile could be taken for the next"
-        if not self._is_convincing(Fit(np.eye(3), everything, everything)):
+        if not self._coverage(Fit(np.eye(3), everything, everything), Matches(nothing, nothing)):
             return "has too little detail away from its edges, where there may be burnt-in text or the robot itself"
         return ""
 
@@ -74,16 +82,18 @@ class StationPicture:
         return matches, list(matching.guesses(matches, least=_MIN_MATCHES, most=_MAX_GUESSES))
 
     def aligned(self, frame: Details, matches: Matches, guesses: list[Guess]) -> Alignment | None:
-        fits: list[Fit] = []
+        fits, rated = list[Fit](), list[tuple[float, Fit]]()
         for guess in guesses:
-            fit = checked(guess.matrix, self.details.contrast, self.centres, frame.contrast)
-            if fit and self._is_convincing(fit):
-                fits.append(fit)
-                if self._support(fit) > 2 / 3 * self.is_telling.sum():
+            if not (fit := checked(guess.matrix, self.details.contrast, self.centres, frame.contrast)):
+                continue
+            fits.append(fit)
+            if (coverage := self._coverage(fit, matches)) >= _MIN_COVERAGE:
+                rated.append((coverage * self._support(fit), fit))
+                if self._support(fit) > 2 / 3 * (self.is_telling & fit.in_view).sum():
                     break  # no other guess can come near it
-        if not fits:
+        if not rated:
             return None
-        best = max(fits, key=self._support)
+        _, best = max(rated, key=lambda pair: pair[0])
         if any(self._contradicts(other, best) for other in fits):
             return None
         return Alignment(frame, best, matches, guesses, float(best.agree.mean()), _is_still(best, self.centres))
@@ -93,32 +103,34 @@ class StationPicture:
 
     def _contradicts(self, other: Fit, best: Fit) -> bool:
         """Whether both put the same patches in different places. Near and far surfaces have different patches."""
-        both = other.agree & best.agree
-        there = np.asarray(self.centres[both], float)
-        apart = distances(np.linalg.inv(other.matrix) @ best.matrix, there, there) > 8
+        there = self.centres[other.agree & best.agree]
+        apart = distances(other.matrix, there, mapped(best.matrix, there)) > _ELSEWHERE
         return bool(2 * self._support(other) > self._support(best) and 4 * apart.sum() > best.agree.sum())
 
-    def _is_convincing(self, fit: Fit) -> bool:
-        visible, agreeing = fit.in_view & self.is_telling, fit.agree & self.is_telling
+    def _coverage(self, fit: Fit, matches: Matches) -> float:
+        """The share of the picture's detail near which something agrees with the fit. It is 0 if little agrees.
+
+        The same sign or cabinet at another place covers only a part. A place that has changed still agrees here and
+        there all over. Keypoints count even if they are a little off, as they are in a scene with depth.
+        """
+        if fit.in_view.mean() < _MIN_IN_VIEW:
+            return 0.0
+        roughly = matches.sources[distances(fit.matrix, *matches) < _ROUGHLY]
+        parts = [np.ones(len(self.centres), bool), self.is_telling]
         if _is_still(fit, self.centres):
-            # What is fixed to the camera agrees at every place. It lies at an edge, and does not surround the view.
-            shares = self.centres / self.details.size
-            inner = ((shares > _EDGE) & (shares < (1 - _EDGE, 1 - _BOTTOM_EDGE))).all(axis=1)
-            cells = np.unique((shares[fit.agree & ~inner] * _CELLS).astype(int), axis=0)
-            if np.isin(cells, (0, _CELLS - 1)).any(axis=1).sum() < _SURROUNDED:
-                visible, agreeing = visible & inner, agreeing & inner
-        if agreeing.sum() < _MIN_AGREEING or fit.in_view.mean() < _MIN_IN_VIEW:
-            return False
-        share = min(agreeing.sum() / visible.sum(), fit.agree.sum() / fit.in_view.sum())
-        is_wide = _extent(self.centres[fit.agree]) >= _WIDE * _extent(self.centres[fit.in_view])
-        return bool(share >= _MOST or (share >= _SOME and is_wide))
+            # What is fixed to the camera agrees at every place, so the rest must do, whichever side the robot is on.
+            x, y = (self.centres / self.details.size).T
+            between_texts = np.minimum(y, 1 - y) > _TEXT
+            parts += [between_texts & rest for rest in (x > _BODY, 1 - x > _BODY, y > _BODY, 1 - y > _BODY_BELOW)]
+        if min((fit.agree & part).sum() for part in parts) < _MIN_AGREEING:
+            return 0.0
+        agreeing = (np.vstack([self.centres[fit.agree & part], roughly]) for part in parts)
+        nearest = (
+            cdist(self.centres[fit.in_view & part], own).min(axis=1) for part, own in zip(parts, agreeing, strict=True)
+        )
+        return min(float((each < _NEAR).mean()) for each in nearest)
 
 
 def _is_still(fit: Fit, centres: Points) -> bool:
     there = centres[fit.agree]
     return bool(len(there) and np.median(distances(fit.matrix, there, there)) < _STILL)
-
-
-def _extent(points: Points) -> Any:
-    """How far the points reach from their middle. A few that agree by chance do not change it."""
-    return np.quantile(np.linalg.norm(points - np.median(points, axis=0), axis=1), 0.75)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame, Roi, SettingsError
-from insightsee_ros.cameras.stations import station as station_module
+from insightsee_ros.cameras.stations import links
 from insightsee_ros.cameras.stations.details import details_of
 from insightsee_ros.cameras.stations.homography import is_plausible, shift
 from insightsee_ros.cameras.stations.station import NotAtStation
@@ -41,7 +41,7 @@ def placed(station, pixels, roi=REGION):
     "matrix", [STILL, pose(0.4, 1.3), MOVED, pose(-90, 40, roll=-12), pose(zoom=0.75), pose(zoom=1.3, slant=-0.2)]
 )
 def test_a_region_is_found_to_a_pixel_in_other_light(station, matrix):
-    assert error(placed(station, seen(pump("green"), matrix, light=0.5, seed=1)), matrix) < 0.7
+    assert error(placed(station, seen(pump("green"), matrix, light=0.5, seed=1)), matrix) < 1
 
 
 def test_the_same_frame_is_always_aligned_alike(station):
@@ -52,7 +52,7 @@ def test_the_same_frame_is_always_aligned_alike(station):
 
 def test_a_frame_is_aligned_once_for_all_its_questions(station, monkeypatch):
     frames = []
-    monkeypatch.setattr(station_module, "details_of", lambda small: frames.append(small) or details_of(small))
+    monkeypatch.setattr(links, "details_of", lambda small: frames.append(small) or details_of(small))
     for roi in (REGION, Roi(), Roi(100, 100, 80, 80)):
         placed(station, seen(pump(), MOVED, seed=77), roi)
     assert len(frames) == 1

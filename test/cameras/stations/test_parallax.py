@@ -12,10 +12,11 @@ from support.stations import LAMP, MOVED, bare, clutter, error, lamp, pose, seen
 BACKGROUND = pose(12, 4, roll=1)
 
 
-def in_front(thing, x, y, matrix, background=BACKGROUND):
+def in_front(thing, x, y, matrix, behind=None):
     """The frame of a thing that stands before the wall, and so has a homography of its own."""
     mask = seen(with_thing(bare() * 0, np.full_like(thing, 255), x, y), matrix, noise=0) > 127
-    return np.where(mask, seen(with_thing(bare(), thing, x, y), matrix, seed=1), seen(clutter(), background, seed=1))
+    behind = seen(clutter(), BACKGROUND, seed=1) if behind is None else behind
+    return np.where(mask, seen(with_thing(bare(), thing, x, y), matrix, seed=1), behind)
 
 
 def panel(colour):
@@ -33,10 +34,16 @@ def test_a_lamp_is_found_with_the_panel_that_it_is_on(near, colour):
     assert error(station.placement(frame, Roi(100, 200, 40, 40)), BACKGROUND) < 1
 
 
-def test_a_gauge_on_a_stand_is_found_by_itself():
-    gauge, near = clutter(8, (80, 80)), pose(50, 4, roll=1)
-    station = station_of(seen(with_thing(clutter(), gauge, 350, 120)))
-    assert error(station.placement(Frame(in_front(gauge, 350, 120, near)), Roi(350, 120, 80, 80)), near) < 1
+def test_a_gauge_on_a_stand_is_found_by_itself_unless_it_may_have_been_moved():
+    gauge, post, region = clutter(8, (80, 80)), clutter(9, (90, 200)), Roi(350, 120, 80, 80)
+    station = station_of(seen(with_thing(with_thing(clutter(), gauge, 350, 120), post, 80, 90)))
+    a_little, far, further = pose(24, 4, roll=1), pose(50, 4, roll=1), pose(40, 4, roll=1)
+    wall = seen(with_thing(clutter(), post, 80, 90), BACKGROUND, seed=1)
+    assert error(station.placement(Frame(in_front(gauge, 350, 120, a_little, wall)), region), a_little) < 1
+    with pytest.raises(NotAtStation, match="not certain where the region lies"):
+        station.placement(Frame(in_front(gauge, 350, 120, far, wall)), region)
+    deep = in_front(gauge, 350, 120, far, in_front(post, 80, 90, further))
+    assert error(station.placement(Frame(deep), region), far) < 1
 
 
 def test_a_covered_region_on_a_near_panel_is_never_cut_from_the_wall():
