@@ -75,6 +75,7 @@ class Pipeline:
                 return await (self.failover.run(attempt, settings) if self.needs(request).roles else attempt())
         if settings.cut_short and (verdict := answerer.at_the_deadline(request, trace.transcript)):
             policy = self._policy(request, trace, uncalibrated=_OF_THE_FALLBACK if trace.draft.fallback else _CUT_SHORT)
+            policy = policy.for_turns(trace.transcript.current_turns)
             return concluded(replace(trace.draft, cut_short=True), Conclusion(verdict), request.task, policy)
         raise timed_out(settings, images, trace)
 
@@ -150,11 +151,11 @@ class Pipeline:
         return await answerer.answer(attempt)
 
     def _policy(self, request: Request, trace: Trace, *, uncalibrated: str) -> ConfidencePolicy:
-        """`uncalibrated` names the sort of answer, if no calibration can hold for it."""
+        """`uncalibrated` names the sort of answer, if no user's calibration can hold for it."""
         calibrator = self.configurations.calibrator(request)
         if not self.answerers.of(request.strategy).takes_thresholds:
             return ConfidencePolicy(0.0)
-        if uncalibrated:
+        if uncalibrated and not calibrator.is_shipped:
             return calibrator.uncalibrated_policy(request.settings, uncalibrated)
         return calibrator.policy(request.task, request.name, trace.identities[request.strategy], request.settings)
 

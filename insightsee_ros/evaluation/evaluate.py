@@ -8,6 +8,7 @@ from insightsee_ros.core import Incomplete, InputError, user_path
 from insightsee_ros.evaluation.acceptance.acceptance import DONE, EXIT_CODES, INCOMPLETE, Criteria
 from insightsee_ros.evaluation.acceptance.gates import check_gates
 from insightsee_ros.evaluation.cluster.connection import cluster_at
+from insightsee_ros.evaluation.guesses import asking_for_every_answer, settings_of_the_run
 from insightsee_ros.evaluation.plan import Plan
 from insightsee_ros.evaluation.report import terminal
 from insightsee_ros.evaluation.report.publish import publish
@@ -65,9 +66,12 @@ def evaluate(
             least, most = (estimate(dataset, plan, settings, questions, worst=worst) for worst in (False, True))
             terminal.show_estimate(dataset, plan, least, most)
             return DONE
-        with RunFolder.for_writing(user_path(plan.out)) as run, _backend(plan, settings) as backend:
-            evaluator = Evaluator(plan, dataset, run, baseline, questions, cameras, backend, ask, on_progress)
-            return _run_and_report(evaluator, arguments)
+        with RunFolder.for_writing(user_path(plan.out)) as run:
+            settings = settings_of_the_run(settings, plan, dataset, run)
+            ask = ask and asking_for_every_answer(ask, settings)
+            with _backend(plan, settings) as backend:
+                evaluator = Evaluator(plan, dataset, run, baseline, questions, cameras, backend, ask, on_progress)
+                return _run_and_report(evaluator, arguments)
 
 
 def _run_and_report(evaluator: Evaluator, arguments: Sequence[str]) -> int:

@@ -3,13 +3,13 @@
 import asyncio
 import socket
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from insightsee_ros import __version__
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.answerers.catalog import answerer_type
-from insightsee_ros.cameras.stations.files import picture_files
+from insightsee_ros.cameras.stations.files import Stations, picture_files
 from insightsee_ros.cameras.transforms import use_one_opencv_thread
 from insightsee_ros.confidence.calibrator import Calibrator
 from insightsee_ros.core import Decision, Failure, Question, Usage, user_path
@@ -19,6 +19,8 @@ from insightsee_ros.models.chat import Prompt, Reply
 from insightsee_ros.settings.model import ModelSpec
 from insightsee_ros.settings.named_files import NamedFiles
 from insightsee_ros.settings.settings import Settings
+
+_FilesIn = Callable[[Path], list[Path]]
 
 
 class SettingsBundle:
@@ -32,15 +34,16 @@ class SettingsBundle:
         NamedFiles("prompts", Templates).read_all(settings)
         NamedFiles("calibration", Calibrator).read_all(settings)
         self.settings, self.strategies = settings, strategies
-        used = {"prompts", "calibration", *(name for own in strategies for name in answerer_type(own).file_settings)}
-        self._paths = {
-            name: paths for setting in sorted(used) for name, paths in settings.paths(setting).items() if paths
-        }
-        self._files = {path: _packed(user_path(path)) for paths in self._paths.values() for path in _each(paths)}
-        for name, named in settings.questions.items():
-            if path := named.station:
-                self._paths[f"questions.{name}.station"], is_folder = path, user_path(path).is_dir()
-                self._files[path] = {file.name if is_folder else "": file.read_bytes() for file in picture_files(path)}
+        Stations(settings).read_all()
+        files_in: dict[str, _FilesIn] = {"prompts": _templates_in, "calibration": _templates_in}
+        files_in |= {name: own.files_in for own in map(answerer_type, strategies) for name in own.file_settings}
+        files_in["station"] = lambda folder: picture_files(str(folder))
+        self._paths: dict[str, str | Sequence[str]] = {}
+        self._files: dict[str, dict[str, bytes]] = {}
+        for setting, own in files_in.items():
+            named = {name: paths for name, paths in settings.paths(setting).items() if paths}
+            self._paths |= named
+            self._files |= {path: _packed(user_path(path), own) for paths in named.values() for path in _each(paths)}
 
     def unpacked(self, folder: Path) -> Settings:
         copies = {}
@@ -59,11 +62,13 @@ def _each(paths: str | Sequence[str]) -> Sequence[str]:
     return [paths] if isinstance(paths, str) else paths
 
 
-def _packed(path: Path) -> dict[str, bytes]:
-    """A file under the empty name, or the templates in a folder. Its other files may be large or private."""
-    if not path.is_dir():
-        return {"": path.read_bytes()}
-    return {file.name: file.read_bytes() for file in path.iterdir() if file.suffix.lower() == ".j2" and file.is_file()}
+def _packed(path: Path, files_in: _FilesIn) -> dict[str, bytes]:
+    """A file under the empty name, or the files of a folder that are read. Its other files may be large or private."""
+    return {file.name: file.read_bytes() for file in files_in(path)} if path.is_dir() else {"": path.read_bytes()}
+
+
+def _templates_in(folder: Path) -> list[Path]:
+    return [file for file in folder.iterdir() if file.suffix.lower() == ".j2" and file.is_file()]
 
 
 class RayWorker:

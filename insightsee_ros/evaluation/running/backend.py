@@ -85,7 +85,8 @@ class LocalBackend(EngineRuntime):
         return {
             "identity": chained([*identities, request.station_identity]),
             "calibration": calibrations,
-            "min_confidence": request.settings.min_confidence if has_a_threshold else 0.0,
+            "min_confidence": max(0.0, request.settings.min_confidence) if has_a_threshold else 0.0,
+            "defaults": pipeline.configurations.defaults_in_use(chain[-1]),
         }
 
     async def load_model(self, spec: ModelSpec) -> str:

@@ -14,7 +14,7 @@ from insightsee_ros.core.locating import Search
 from insightsee_ros.data.datasets.dataset import Dataset
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.evaluation.plan import Plan
-from insightsee_ros.evaluation.results.row import Reflected, Row, rois_of
+from insightsee_ros.evaluation.results.row import Reflected, Row, regions_of, rois_of
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay, QuestionImages
 from insightsee_ros.evaluation.running.questions import RunConfigurations, RunQuestions
@@ -89,6 +89,7 @@ class QuestionLoop:
             if not isinstance(frames, Failure):  # if it was cut out here, the Decision's view is that of the cut-out
                 views = [frames.turned.view] if frames.turned else decision.views
                 row = replace(row, rois=rois_of(views, [frames.rotation][: len(views)]))
+                row = replace(row, regions=regions_of(frames.as_published(decision))) if decision.regions else row
             if item.targets and decision.views and not isinstance(frames, Failure):
                 row = row.with_best_box(frames.as_published(decision), rotation=frames.rotation)
             self.tracker.check_config_id(row)
