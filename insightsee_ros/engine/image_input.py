@@ -31,7 +31,7 @@ class CameraInput:
     def __init__(self, cameras: dict[str, FrameSource], request: Request | Completed, asked_ns: int) -> None:
         question, settings = request.question, request.settings
         self._cameras, self._question, self._settings = cameras, question, settings
-        self._stations = _stations_by_camera(request, list(cameras))
+        self._stations = {next(iter(settings.cameras_of(request.name))): request.station} if request.station else {}
         self.sources = list(cameras.values())
         self.frames = Synchroniser(
             self.sources,
@@ -112,19 +112,6 @@ def select_images(
     named = _named(question.cameras or [DEFAULT_CAMERA], cameras)
     _check_rois(question, len(named), len(named) + pictures)
     return CameraInput(named, request, asked_ns)
-
-
-def _stations_by_camera(request: Request | Completed, cameras: list[str]) -> dict[str, Station]:
-    if not (station := request.station):
-        return {}
-    if (own := next(iter(request.settings.cameras_of(request.name)))) not in cameras:
-        raise Failure(
-            Status.BAD_REQUEST,
-            f"The station of {request.name} is a picture of the camera {own}, but cameras is {', '.join(cameras)}. "
-            "Leave cameras out, or declare another question with a station for that camera.",
-        )
-    station.area(_roi(request.question, cameras.index(own)))  # so that a watch with a bad region is refused at once
-    return {own: station}
 
 
 def _check_follow_up(request: Request | Completed, earlier: Scene) -> None:

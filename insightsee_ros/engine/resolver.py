@@ -69,7 +69,7 @@ class Resolver:
             settings = self._store.changed(snapshot, snapshot.options_of(question, name))
             answerer = self.answerers.of(asked.OWN_STRATEGY or settings.strategy)
             taught = answerer.completed(question, name) if isinstance(answerer, TaughtAnswerer) else None
-            station = self.stations.of(name)
+            station = self.stations.asked_at(name, question)
         are_frames = (name or taught) and question.pictures and not (question.cameras or asked.is_prepared)
         stands_for = tuple(settings.cameras_of(name).values()) if are_frames else ()
         return Completed(taught or question, name, settings, stands_for, station)

@@ -4,18 +4,19 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from insightsee_ros import Frame, Question, Roi, SettingsError, Status
+from insightsee_ros import Frame, Question, Roi, Settings, SettingsError, Status
 from insightsee_ros.cameras.decoding.picture_files import as_png
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.scene import Scene, SceneImage
 from insightsee_ros.cameras.stations.homography import mapped
+from insightsee_ros.cameras.stations.station import NotAtStation
 from insightsee_ros.core import Encoded
 from insightsee_ros.data.records.recorder import Recorder
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay
 from insightsee_ros.evaluation.running.taught import judged_frame
 from support.cameras import Cameras
 from support.evaluating import items  # noqa: F401
-from support.stations import LAMP, MOVED, bare, clutter, pump, round_settings, saved, seen, station_of
+from support.stations import LAMP, MOVED, bare, clutter, pose, pump, round_settings, saved, seen, station_of
 
 
 def assert_shows_the_lamp(pixels, colour, rotation=0):
@@ -141,6 +142,12 @@ def test_a_station_that_cannot_be_used_stops_the_start(robot, tmp_path, monkeypa
         robot(None, **fields)
 
 
+def test_a_watchs_own_region_outside_the_station_stops_the_start(robot):
+    watch = {"watch_names": ["w"], "watches": {"w": {"question": "floor", "rois": [600, 0, 80, 80]}}}
+    with pytest.raises(SettingsError, match=r"^watches.w: The region 80x80 .* picture of the station"):
+        robot(None, settings=watch)
+
+
 def test_a_record_keeps_what_was_visible_and_one_of_another_place_is_left_out(robot, items, tmp_path):  # noqa: F811
     engine, recorder = robot(seen(pump(), MOVED)), Recorder(str(tmp_path / "records"), max_mb=10)
     engine.observe(recorder.observe)
@@ -156,6 +163,8 @@ def test_a_record_keeps_what_was_visible_and_one_of_another_place_is_left_out(ro
         assert (kept.visible != live.visible).mean() < 0.005
     assert np.abs(judged.pixels.astype(int) - live.pixels).mean() < 4
     assert astuple(item.pictures[0].region) == (0, 0, 0, 0)
+    with pytest.raises(NotAtStation, match="aligned to another picture"):
+        judged_frame(item, CameraReplay([item], Settings(**round_settings(tmp_path, seen(pump(), pose(30))))))
     records = [json.loads(file.read_text()) for file in sorted(tmp_path.glob("records/*/record.json"))]
     assert [(record.get("not_at_station"), record["images"]) for record in records] == [
         (None, ["1.jpg"]),

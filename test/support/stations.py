@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 
 from insightsee_ros import Frame
+from insightsee_ros.agents.panel import agents_of
+from insightsee_ros.agents.stance import Verdict
 from insightsee_ros.cameras.stations.homography import mapped, shift
 from insightsee_ros.cameras.stations.station import Station
 
@@ -98,3 +100,11 @@ def round_settings(folder, picture=None, **lamp_fields):
     own = {"question": "Which light is on?", "choices": ["red", "green"], "station": station, "rois": list(LAMP)}
     questions = {"lamp": own | lamp_fields, "floor": {"question": "Is anything out of place?", "station": station}}
     return {"question_names": list(questions), "questions": questions}
+
+
+async def marking(panel, settings):
+    """A strategy that marks the upper half of its picture, as a change would be marked."""
+    agent = agents_of(panel)["decider"]
+    region = agent.scene.region(0, (0, 0, 1, 0.5), label="change")
+    agent.transcript.add_turn("detector", "locate", "A change.", regions=(region,))
+    return Verdict(answer="red")

@@ -8,7 +8,8 @@ from weakref import WeakValueDictionary
 
 from insightsee_ros.cameras.pictures import PICTURE_SUFFIX, read_picture
 from insightsee_ros.cameras.stations.station import Station
-from insightsee_ros.core import Content, Failure, Roi, SettingsError, user_path
+from insightsee_ros.core import Content, Failure, Question, Roi, SettingsError, Status, user_path
+from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.settings import Settings
 
 _WHAT_TO_GIVE = "Give a frame that the camera took there, or a folder of such frames."
@@ -39,6 +40,19 @@ class Stations:
                     raise SettingsError(f"questions.{name}: {error}") from None
                 self._of_question[name] = self._opened[key]
             return self._of_question[name]
+
+    def asked_at(self, name: str, question: Question) -> Station | None:
+        """Like `of`, for a complete question. Raises a `bad_request` Failure if its cameras or rois do not fit."""
+        if (station := self.of(name)) and (question.cameras or not (question.pictures or question.same_frames_as)):
+            cameras = [question.cameras] if isinstance(question.cameras, str) else question.cameras or [DEFAULT_CAMERA]
+            if (own := next(iter(self._settings.cameras_of(name)))) not in cameras:
+                raise Failure(
+                    Status.BAD_REQUEST,
+                    f"The station of {name} is a picture of the camera {own}, but cameras is {', '.join(cameras)}. "
+                    "Leave cameras out, or declare another question with a station for that camera.",
+                )
+            station.area(dict(zip(cameras, question.rois, strict=False)).get(own, Roi()))
+        return station
 
     def read_all(self) -> dict[Station, list[str]]:
         """Each station, with the names of its questions. Raises SettingsError."""

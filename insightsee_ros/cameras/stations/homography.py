@@ -72,8 +72,8 @@ def consensus(sources: Points, targets: Points, *, tolerance: float) -> NDArray[
     _, similar = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=tolerance, maxIters=1000, refineIters=0)
     best = best if similar is None else similar.ravel().astype(bool)
     for _ in range(5 if best.sum() >= 3 else 0):  # a similarity holds in a part of the picture, and the part grows
-        best = distances(fitted(sources[best], targets[best]), sources, targets) < tolerance
-        if best.sum() < 3:
+        before, best = best, distances(fitted(sources[best], targets[best]), sources, targets) < tolerance
+        if best.sum() <= 1.05 * before.sum():
             break
     return best
 

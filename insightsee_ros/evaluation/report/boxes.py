@@ -36,7 +36,7 @@ def warnings(rows: Sequence[Row]) -> Iterator[str]:
     outside = {
         row.id
         for row in rows
-        for box in (boxes_of(row.reference) if row.picture_size else ())
+        for box in (boxes_of(row.reference) if row.picture_size and row.answer_kind is BOXES else ())
         if box.x_offset + 0.75 * box.width > row.picture_size[0]
         or box.y_offset + 0.75 * box.height > row.picture_size[1]
     }
@@ -58,7 +58,7 @@ class Outlines(NamedTuple):
 def outlines(row: Row, picture: int) -> Outlines | None:
     """What is drawn on the row's picture with this index."""
     region = next((region for region in row.rois if region["picture"] == picture), None)
-    if not (region or row.picture_size):
+    if not (region or (row.picture_size and not picture)):
         return None
     (width, height), rotation = (
         (region["picture_size"], region["rotation"]) if region else (row.picture_size, row.rotation)
@@ -72,5 +72,6 @@ def outlines(row: Row, picture: int) -> Outlines | None:
 
     boxes = [("region", Roi(*region["roi"]))] if region else []
     boxes += [("label", box) for box in boxes_of(row.reference)] if row.answer_kind is BOXES else []
-    boxes += [("found", Roi(*row.best_box))] if row.best_box else []
+    found = [row.best_box] if row.best_box else () if picture else row.regions
+    boxes += [("found", Roi(*box)) for box in found]
     return Outlines(across, down, [(sort, upright(box)) for sort, box in boxes])

@@ -101,11 +101,16 @@ class CameraReplay:
         """The engine aligns the frame of a question that it is asked by name, on whichever machine it runs."""
         # A level changes the wording, and a region of zeros would say that the picture is prepared.
         is_left_to_the_engine = item.name in self._at_stations and not item.level and set(item.rois) != {Roi()}
+        is_left_to_the_engine &= not isinstance(item.pictures[0], RecordedPicture)
         return self._images(item, as_published=True) if is_left_to_the_engine else self.prepared(item)
 
     def prepared(self, item: Item) -> QuestionImages | Failure:
         """Like `images_for`, but a frame is aligned here. The Failure is NotAtStation for one of another place."""
-        return self._images(item, station=self.station_of(item))
+        station, first = self.station_of(item), item.pictures[0]
+        if station and isinstance(first, RecordedPicture) and first.station not in ("", station.digest):
+            cause = f"The record was aligned to another picture than that of the station {station.path}"
+            return NotAtStation(f"{cause}. To use it, put that picture back, as the first by name.")
+        return self._images(item, station=station)
 
     def _images(
         self, item: Item, *, station: Station | None = None, as_published: bool = False

@@ -89,7 +89,9 @@ class QuestionLoop:
             if not isinstance(frames, Failure):  # if it was cut out here, the Decision's view is that of the cut-out
                 views = [frames.turned.view] if frames.turned else decision.views
                 row = replace(row, rois=rois_of(views, [frames.rotation][: len(views)]))
-                row = replace(row, regions=regions_of(frames.as_published(decision))) if decision.regions else row
+                if decision.regions:
+                    size, regions = (views[0].width, views[0].height), regions_of(frames.as_published(decision))
+                    row = replace(row, regions=regions, picture_size=size, rotation=frames.rotation)
             if item.targets and decision.views and not isinstance(frames, Failure):
                 row = row.with_best_box(frames.as_published(decision), rotation=frames.rotation)
             self.tracker.check_config_id(row)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.cameras.stations.station import Station
-from insightsee_ros.core import Finding, Frame, Grade, SettingsError, listed
+from insightsee_ros.core import Failure, Finding, Frame, Grade, SettingsError, listed
 from insightsee_ros.settings.settings import Settings
 
 _OTHER_SHAPE = 0.02  # by how much the aspect ratios may differ
@@ -13,16 +13,18 @@ _OTHER_SHAPE = 0.02  # by how much the aspect ratios may differ
 
 def check_stations(settings: Settings) -> Iterator[Finding]:
     stations, names = Stations(settings), dict[Station, list[str]]()
-    for name in settings.questions:
+    for place, question in settings.declared_questions().items():
+        if not (named := settings.questions.get(name := settings.name_of(question.text))):
+            continue
         try:
-            if station := stations.of(name):
-                names.setdefault(station, []).append(name)
-        except SettingsError as error:
-            yield Finding("failed", f"station {settings.questions[name].station}", str(error))
+            if station := stations.asked_at(name, named.completed(question)):
+                names.setdefault(station, []).append(place)
+        except (SettingsError, Failure) as error:
+            yield Finding("failed", f"station of {place}", str(error).removeprefix(f"{place}: "))
     for station, own in names.items():
         yield from (Finding("warning", f"station {station.path}", warning) for warning in station.warnings)
         facts = f"Its pixels are those of a {station.size[0]}x{station.size[1]} picture. Pictures in use: "
-        yield Finding("ok", f"station {station.path}", f"{facts}{station.picture_count}. Questions: {', '.join(own)}.")
+        yield Finding("ok", f"station {station.path}", f"{facts}{station.picture_count}. It serves {', '.join(own)}.")
     for first, second in combinations(names, 2):
         if first.digest != second.digest and first.looks_like(second):
             yield Finding(

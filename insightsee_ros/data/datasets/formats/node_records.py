@@ -36,6 +36,8 @@ class RecordedPicture(PictureFile):
     """The width and height of the frame as its camera published it, if the record says."""
     camera: str = ""
     region: Roi = field(default_factory=Roi)
+    station: str = ""
+    """The digest of the station that it was aligned to. `region` is then in that station's pixels."""
 
 
 def each_folder_at(path: Path) -> Iterator[Path]:
@@ -139,15 +141,15 @@ def _captions(document: dict[str, Any]) -> dict[str, str]:
         raise InputError("calls or captions is not as the node wrote it. Restore it, or remove it.") from error
 
 
-def _only_view(document: dict[str, Any]) -> tuple[tuple[int, int] | None, str, Roi]:
-    """The `frame_size`, `camera` and `region` of a record that has one picture."""
+def _only_view(document: dict[str, Any]) -> tuple[tuple[int, int] | None, str, Roi, str]:
+    """The `frame_size`, `camera`, `region` and `station` of a record that has one picture."""
     with suppress(LookupError, TypeError, ValueError):
         [view] = document["decision"]["views"]
         size, region = (view["width"], view["height"]), Roi(**view["roi"])
         if station := document.get("station"):  # the view has where the region was found, which differs each time
-            return size, view.get("camera", ""), Roi(*station["roi"])
-        return size, view.get("camera", ""), Roi() if region == Roi(0, 0, *size) else region
-    return None, "", Roi()
+            return size, view.get("camera", ""), Roi(*station["roi"]), str(station["digest"])
+        return size, view.get("camera", ""), Roi() if region == Roi(0, 0, *size) else region, ""
+    return None, "", Roi(), ""
 
 
 def _link_or_copy(folder: Path, name: str, temporary: Path) -> str:
