@@ -15,7 +15,7 @@ from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.networks.siglip.checkpoint import REPOSITORY, REVISION, TOKENS
 from insightsee_ros.networks.siglip.siglip import siglip_input
 
-TEXTS = ("a photo of a cup.", "A Red Traffic Cone", "children's café, 2 Stühle")
+TEXTS = ("a photo of a cup.", "A Red Traffic Cone", "children's café, 2 Stühle", "梯子 \N{LADDER}\U0001fbf0")
 
 frames, ours = list(map(read_picture, sys.argv[1:])), SIGLIP.get()
 vectors = np.array([ours.picture_vector(siglip_input(frame)) for frame in frames])

@@ -3,4 +3,4 @@
 SIGLIP_NAME = "siglip2-base"
 REPOSITORY, REVISION = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIDE, TOKENS, WIDTH = 224, 64, 768
-PICTURE_FILE, TEXT_FILE, TOKENIZER_FILE, VOCABULARY_FILE = "picture.onnx", "text.onnx", "tokenizer.json", "words.npy"
+PICTURE_FILE, TEXT_FILE, PIECES_FILE, VOCABULARY_FILE = "picture.onnx", "text.onnx", "pieces.sqlite", "words.npy"

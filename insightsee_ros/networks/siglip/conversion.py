@@ -1,6 +1,5 @@
 """Converts the publisher's SigLIP 2 files into two ONNX graphs, a table of words and a tokenizer."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from safetensors import safe_open
 from insightsee_ros.networks.graph import MICROSOFT, BlockNames, Graph
 from insightsee_ros.networks.hub import download
 from insightsee_ros.networks.siglip import checkpoint
+from insightsee_ros.networks.siglip.tokenizer import write_pieces
 
 _LAYERS, _HEADS, _EPSILON = 12, 12, 1e-6
 _QUERY, _KEY, _VALUE, _OUTPUT = (f"self_attn.{name}_proj" for name in ("q", "k", "v", "out"))
@@ -22,9 +22,9 @@ Weights = dict[str, NDArray[Any]]
 
 def convert(folder: Path) -> None:
     """The parts are read one after another, so that the whole network is never in RAM."""
-    names = (checkpoint.TOKENIZER_FILE, "model.safetensors")
+    names = ("tokenizer.json", "model.safetensors")
     tokenizer, tensors = (download(checkpoint.REPOSITORY, name, revision=checkpoint.REVISION) for name in names)
-    shutil.copyfile(tokenizer, folder / checkpoint.TOKENIZER_FILE)
+    write_pieces(tokenizer, folder / checkpoint.PIECES_FILE)
     with safe_open(tensors, "numpy") as file:
 
         def weights(*prefixes: str) -> Weights:

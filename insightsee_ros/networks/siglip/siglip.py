@@ -11,8 +11,11 @@ from PIL import Image
 from insightsee_ros.core import Failure, Frame, Pixels, Status
 from insightsee_ros.networks.runtime import network_folder, open_network
 from insightsee_ros.networks.siglip import checkpoint
+from insightsee_ros.networks.siglip.tokenizer import padded_tokens
 
 Floats = NDArray[np.float32]
+
+_MAX_CHARACTERS = 300
 
 
 class TextVector(NamedTuple):
@@ -27,15 +30,16 @@ class Siglip:
 
     def __init__(self) -> None:
         """The first use on a machine downloads 1.5 GB. Raises SettingsError."""
-        self._folder = network_folder(checkpoint.SIGLIP_NAME, "onnx-1", _convert)
+        self._folder = network_folder(checkpoint.SIGLIP_NAME, "onnx-2", _convert)
 
     def picture_vector(self, pixels: Pixels) -> Floats:
         """A vector of length 1, for a picture from `siglip_input`. All the work is done on the calling thread."""
         return np.asarray(self._picture_tower.run(None, {"pixels": pixels[None]})[0][0, 0])
 
     def text_vector(self, text: str) -> TextVector:
-        """The network was trained on lower-case texts, which the tokenizer pads to one length."""
-        if len(tokens := self._tokenizer.encode(text.lower()).ids) > checkpoint.TOKENS:
+        """The network was trained on lower-case texts, padded to one length."""
+        tokens = padded_tokens(text.lower()[:_MAX_CHARACTERS], self._folder / checkpoint.PIECES_FILE, checkpoint.TOKENS)
+        if len(tokens) > checkpoint.TOKENS or len(text) > _MAX_CHARACTERS:
             raise Failure(Status.BAD_REQUEST, "The text is too long to search for. Give a few words, such as 'ladder'.")
         words = np.load(self._folder / checkpoint.VOCABULARY_FILE, mmap_mode="r")[tokens]
         weights, bias = self._text_tower.run(None, {"words": np.asarray(words[None], np.float32)})
@@ -52,12 +56,6 @@ class Siglip:
     @cached_property
     def _text_tower(self) -> Any:
         return open_network(self._folder / checkpoint.TEXT_FILE)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        return Tokenizer.from_file(str(self._folder / checkpoint.TOKENIZER_FILE))
 
 
 def siglip_input(frame: Frame) -> Pixels:
