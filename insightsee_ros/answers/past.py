@@ -15,6 +15,7 @@ _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _CLOCK = r"(?:\d{1,2}:\d\d|\d{1,2}(?:\.\d\d)? ?[ap]\.?m\b|\w+ o'clock|noon|midnight|lunch(?:time)?)"
 _WE = r"(?:you|we|i|the robot|the camera)"
 _SEE = r"(?:see|seen|saw|spot(?:ted)?|noticed?|observed?|pass(?:ed)?)"
+_COMING_AND_GOING = r"(?:last|seen|open(?:ed)?|closed|(?:re)?moved|left|emptied|t?here|in|at|on|off|clear|blocked)"
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -28,7 +29,9 @@ _IN_ANY_TENSE = _any_of(
     rf"since (?:{_CLOCK}|{_DAY}|this \w+|earlier|(?:the|your|my|our) (?:last|previous) \w+)",
     rf"since {_WE} (?:last|were|was|left)|the last time (?:{_WE}|that|someone|anyone)|last (?:seen|saw|spotted)",
     rf"(?:did|have|has|had) {_WE} (?:\w+ )?{_SEE}(?!.{{0,200}} th(?:is|e) (?:picture|image|photo|frame))",
-    r"^(?:when|(?:at )?what time) (?:did|was|were)|^(?:for )?how (?:long|often|many times) (?:did|has|have|had)",
+    # Any other "When was it ...?" may ask for a date on the thing, such as when it was packed.
+    rf"(?:when|what time) (?:did|(?:was|were) (?:[\w'-]+ ){{1,6}}{_COMING_AND_GOING})",
+    r"how (?:long|often|many times) (?:did|has|have|had)",
 )
 _IN_THE_PAST_TENSE = _any_of(
     rf"(?:at|around|before|after|between|by|until) (?:about )?{_CLOCK}|on {_DAY}|today|this (?:morning|afternoon|week)",
@@ -42,8 +45,8 @@ _VERB = re.compile(
 _QUOTED = re.compile(r"\"[^\"]*\"|\u201c[^\u201d]*\u201d|(?<!\w)'[^']*'(?!\w)")
 # The past that these ask about is written down in the picture, or shows in its age.
 _IN_VIEW = _any_of(
-    r"according to|says?|written|printed|dated|stamped|expired?|built|manufactured|published",
-    r"(?:does|do) (?:\w+ ){1,4}(?:read|show|display)|showing",
+    r"according to|dated|stamped|expired?|built|manufactured|published|inspected|serviced|calibrated",
+    r"(?:is|are|does|do) (?:\w+ ){0,4}(?:say|read|show|display|written|printed)(?:ing)?|says",
     r"(?:on|from) the (?:\w+ )?(?:label|tag|sticker|receipt|plaque|timestamp)",
     r"(?:picture|photo\w*|image) (?:\w+ )?taken",
 )

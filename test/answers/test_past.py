@@ -30,6 +30,9 @@ What time did the truck leave?
 How long has the door been open?
 How many times did the lamp blink?
 Where was the ladder last seen?
+What did the sign say yesterday?
+What was the display showing a minute ago?
+Tell me, when was the cart moved?
 Look around. Was the bay clear on Monday?
 """
 ABOUT_THE_PRESENT = """
@@ -53,6 +56,8 @@ Does the poster read Last Night?
 Which word is above 'yesterday'?
 When was the extinguisher inspected, according to its tag?
 When was this building built?
+When was this box packed?
+When was the extinguisher last inspected?
 Was this photo taken at noon?
 When does the shop open?
 How long is the ladder?
