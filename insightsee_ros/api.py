@@ -8,7 +8,14 @@ from typing import Any, cast
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.core import Decision, Picture, Question, Role, SettingsError
 from insightsee_ros.core.locating import LocateDecision, Search
-from insightsee_ros.core.recalling import Pose, Recall, RecallDecision, SearchDecision, SourceSearch
+from insightsee_ros.core.recalling import (
+    DEFAULT_MAX_RESULTS,
+    Pose,
+    Recall,
+    RecallDecision,
+    SearchDecision,
+    SourceSearch,
+)
 from insightsee_ros.engine.runtime import EngineRuntime, TurnListener
 from insightsee_ros.memory.memory import Memory
 from insightsee_ros.memory.recall import NO_MEMORY, submit_recall
@@ -88,7 +95,7 @@ class Engine:
         sources: str | PathLike[str] | Sequence[str | PathLike[str]],
         *,
         topic: str = "",
-        top: int = 0,
+        top: int = DEFAULT_MAX_RESULTS,
         **options: Any,
     ) -> SearchDecision:
         """Find something in bags, folders of pictures, records or memories. The matches come best first."""

@@ -65,7 +65,7 @@ def test_a_look_up_is_noticed(isolated):
 @pytest.mark.timeout(1200)
 @pytest.mark.skipif(not find_spec("rclpy"), reason="the nodes need rclpy")
 def test_no_command_and_no_node_looks_up_a_name_or_contacts_another_machine(isolated):
-    for model in ("smolvlm-256m", "owlvit-base", "dinov2-small"):
+    for model in ("smolvlm-256m", "owlvit-base", "dinov2-small", "siglip2-base"):
         assert insightsee("pull", model).returncode == 0
     _, leaks, stored = isolated("-m", "support.every_program")
     assert (leaks, stored) == ([], [])

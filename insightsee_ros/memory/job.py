@@ -3,6 +3,7 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple, cast
@@ -31,6 +32,8 @@ from insightsee_ros.networks.siglip.siglip import TextVector
 from insightsee_ros.settings.settings import Settings
 
 _MOST_RESULTS = 1000
+# Ranking may take long, and many such requests must not take up the threads that questions use.
+_RANKING_THREAD = ThreadPoolExecutor(1, thread_name_prefix="insightsee-ranking")
 _NO_EFFECT = ("choices", "pictures", "same_frames_as", "rois", "not_before_ns", "settle", "max_frame_age")
 
 
@@ -73,8 +76,8 @@ class FindingJob(RequestJob):
     newest_first: bool
 
     @abstractmethod
-    def _gather(self, check: Check, text: TextVector | None, seconds: float) -> Gathered:
-        """Rank the frames, in about so many seconds. This runs on a worker thread."""
+    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
+        """Rank the frames. This runs on a worker thread."""
 
     @abstractmethod
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:
@@ -107,7 +110,7 @@ class FindingJob(RequestJob):
             network.start()  # it loads meanwhile
         text = await asyncio.to_thread((await SIGLIP.ready()).text_vector, check.caption) if check.caption else None
         try:
-            return await asyncio.to_thread(self._gather, check, text, self.trace.seconds_left(self._settings) / 2)
+            return await asyncio.wrap_future(_RANKING_THREAD.submit(self._gather, check, text))
         except StoreError as error:
             raise Failure(Status.MODEL_ERROR, str(error)) from error
 
@@ -125,7 +128,8 @@ class FindingJob(RequestJob):
             self._frames_elsewhere += is_elsewhere
             return Outcome(Seen.NO, is_free=True) if is_elsewhere else Outcome(Seen.DOUBT)
         if outcome.seen is Seen.YES:
-            self._loaded = {stay.best: self._loaded[stay.best] for stay in stays.all()}
+            if check.is_a_question:  # every frame of a long stay is checked then, and only its best one is needed
+                self._loaded = {stay.best: self._loaded[stay.best] for stay in stays.all()}
             self._loaded[index] = stored, picture if isinstance(picture, Encoded) else None
         return outcome
 

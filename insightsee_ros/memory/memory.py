@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from insightsee_ros.cameras.source import FrameSource
-from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Status, user_path
+from insightsee_ros.core import Failure, Frame, SettingsError, Status, user_path
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.embedder import Embedder
@@ -90,7 +90,8 @@ class Memory:
         return Timeline(self.folder.store).advance(self._clock())
 
     def _run(self, stopped: threading.Event) -> None:
-        wait, saved, before = 0.0, time.monotonic(), self._clock()
+        wait, saved, clock_ns = 0.0, time.monotonic(), self._clock()
+        monotonic_ns = time.monotonic_ns()
         while not stopped.wait(wait):
             try:
                 with self._writing() as keeper:
@@ -98,9 +99,9 @@ class Memory:
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         saved = time.monotonic()
                         keeper.save_times()
-                passed, before = (self._clock() - before) / SECOND, self._clock()
-                speed = passed / wait if wait and passed > 2 * wait else 1  # simulated time may run faster
-                wait = max(_LEAST_LOOK_SECONDS, _LOOK_SECONDS / speed)
+                speed = (self._clock() - clock_ns) / (time.monotonic_ns() - monotonic_ns)  # above 1 in a fast replay
+                clock_ns, monotonic_ns = self._clock(), time.monotonic_ns()
+                wait = max(_LEAST_LOOK_SECONDS, _LOOK_SECONDS / max(1, speed))
             except Exception as error:
                 if not isinstance(error, OSError):
                     logger.exception("The memory met an internal error. Please report it.")

@@ -38,8 +38,9 @@ class _RecallJob(FindingJob):
         super().__init__(*arguments, **options)
         self._memory = memory
 
-    def _gather(self, check: Check, text: TextVector | None, seconds: float) -> Gathered:
-        memory, since, deadline = self._memory, cast(Recall, self._question).since, time.monotonic() + seconds
+    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
+        memory, since = self._memory, cast(Recall, self._question).since
+        deadline = time.monotonic() + self.trace.seconds_left(self._settings) / 2  # the rest is for the checks
         now_ns, folder = memory.catch_up(), memory.folder
         start_ns = now_ns - round(since * SECOND) if since else 0
         with suppress(StoreError):  # the frames that are left without a vector count as unchecked

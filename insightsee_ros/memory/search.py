@@ -72,7 +72,7 @@ class _SearchJob(FindingJob):
         self._sources = sources
         self.found: list[Found] = []
 
-    def _gather(self, check: Check, text: TextVector | None, seconds: float) -> Gathered:
+    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
         """The answer is about the frames that the sources have, and a remark names the times that they lack."""
         cameras, doubts, remarks = [], [], []
         for source in self._sources:

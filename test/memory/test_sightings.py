@@ -5,7 +5,10 @@ import pytest
 
 from insightsee_ros import Status
 from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.settings.validation import nest
+from support.classifiers import clear_bay, covered_bay, occupied_bay, taught_settings, write_classifier
 from support.memory import place, red_share, with_noise
+from support.stations import MOVED, clutter, pump, round_settings, seen
 
 BIG, SMALL = 40, 10
 
@@ -115,3 +118,22 @@ def test_a_bad_request_names_its_fault(make_robot, text, options, words):
     robot = make_robot(question_names=["pump_lamp"], questions={"pump_lamp": {"question": "Is the lamp on?"}})
     decision = robot.recall(text, **options)
     assert (decision.status, words in decision.message) == (Status.BAD_REQUEST, True), decision.message
+
+
+def test_a_question_at_a_station_passes_over_frames_of_other_places(make_robot, server, tmp_path):
+    robot, server.script = make_robot(strategy="direct", **round_settings(tmp_path)), "yes"
+    robot.sees(seen(clutter(seed=5)))
+    assert "No frame was taken at the question's station" in robot.recall("floor").message
+    robot.sees(seen(pump(), MOVED), seen(clutter(seed=6)))
+    assert (robot.times("floor"), len(server.calls)) == ([(102, 103)], 1)
+    assert robot.recall("floor", expect="no").answer == "0"
+
+
+@pytest.mark.downloads
+def test_a_classifier_checks_every_frame_and_its_doubt_is_not_none(make_robot, tmp_path, networks):
+    file = write_classifier(tmp_path / "bay.classifier")
+    robot = make_robot(**nest(taught_settings(file, expect="no")))
+    robot.sees(clear_bay(), occupied_bay(), occupied_bay(1001), clear_bay(), clear_bay())
+    assert (robot.times("bay"), robot.recall("bay", since=0.5).answer) == ([(102, 104)], "0")
+    robot.sees(covered_bay())
+    assert (robot.recall("bay", since=0.5).status, networks[1].calls) == (Status.UNSURE, 0)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from insightsee_ros import Frame, Question, Status, __version__
+from insightsee_ros import Engine, Frame, Pose, Question, Settings, Status, __version__
 from insightsee_ros.data.datasets.dataset import open_dataset
 from insightsee_ros.evaluation.report.summary import summarise
 from insightsee_ros.evaluation.results.run_folder import RunFolder
@@ -94,6 +94,19 @@ def test_a_classifier_gives_the_same_answers(stored):
     for key, row in then.items():
         assert all(now[key][name] == row[name] for name in ("status", "answer"))
         assert now[key]["confidence"] == pytest.approx(row["confidence"], abs=0.001)
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("version", [*releases_with("memory"), "the next release"])
+def test_a_memory_gives_the_same_sighting_and_takes_new_frames(version, tmp_path):
+    if (stored := release.RELEASES / version / "memory").exists():
+        shutil.copytree(stored, tmp_path / "memory")
+    else:
+        release.store_memory(tmp_path / "memory")
+    with Engine(Settings(memory=str(tmp_path / "memory"), timeout=280, allow_blank_frames=True)) as engine:
+        assert [sighting.pose for sighting in engine.recall("cup").sightings] == [Pose((1.0, 2.0, 0.0))]
+        assert engine.remember(Frame(picture(True)))
+    assert len(list(tmp_path.glob("memory/*/*.jpg"))) == 3
 
 
 def test_a_calibration_still_fits_and_abstains(stored, make_engine):

@@ -39,6 +39,7 @@ def use_the_commands():
     run("demo", *CONFIG)
     run("doctor", *CONFIG, "--wait", "0.1")
     run("sample", write_bag(Path("bag")), "--topic", "/cam", "--every", "5", "--question", QUESTION, "--out", "sample")
+    run("search", "cup", sample_picture())
     run("teach", write_labels(Path("bay.jsonl"), bay_rows()), "--out", "bay.insightsee")
     with LocalCluster(cpus=1) as cluster:
         other_days = write_labels(Path("test.jsonl"), bay_rows(60)[30:])

@@ -14,9 +14,10 @@ import click
 import cv2
 
 import insightsee_ros
-from insightsee_ros import Panel, Question, Settings, Status
+from insightsee_ros import Engine, Frame, Panel, Pose, Question, Settings, Status
 from insightsee_ros.agents.templates import VARIABLES, Templates
 from insightsee_ros.answers.task import Task
+from insightsee_ros.cameras.pictures import read_picture
 from insightsee_ros.cli.main import main as cli
 from insightsee_ros.core import ROLES
 from insightsee_ros.data.records.recorder import Recorder
@@ -28,7 +29,7 @@ from insightsee_ros.settings.validation import allowed_values
 from support.classifiers import bay_rows, clear_bay, covered_bay, occupied_bay, write_labels
 from support.datasets import encoded, is_red, picture
 from support.judge import competent
-from support.locating import find_red, write_targets
+from support.locating import COFFEE, find_red, write_targets
 from support.processes import ROOT, insightsee
 from support.server import Say, ScriptedServer
 
@@ -185,6 +186,7 @@ def store(folder):
         write_targets(folder)
         evaluate_targets(folder, server).check_returncode()
     _store_taught(folder)
+    store_memory(folder / "memory")
     for made_anew in ("report.html", ".lock"):
         for file in folder.glob(f"run*/{made_anew}"):
             file.unlink()
@@ -202,6 +204,16 @@ def _store_taught(folder):
     rows = [(clear_bay(), "yes"), (occupied_bay(), "no"), (covered_bay(), "no")]
     write_labels(folder / "bay.jsonl", [small({"pixels": pixels, "answer": answer}) for pixels, answer in rows])
     evaluate_taught(folder).check_returncode()
+
+
+def store_memory(folder):
+    """A rocket, and then a cup with the robot's pose, each with its vector from the real network."""
+    with Engine(Settings(memory=str(folder), timeout=600)) as engine:
+        for name, pose in (("rocket.jpg", None), ("coffee.png", Pose((1.0, 2.0, 0.0)))):
+            pixels = cv2.resize(read_picture(COFFEE.with_name(name)).pixels, (240, 160), interpolation=cv2.INTER_AREA)
+            engine.remember(Frame(pixels), pose=pose)
+        assert engine.recall("cup").answer == "1"
+    (folder / "memory.lock").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
