@@ -52,7 +52,8 @@ def publish(frames, rate, publishers, clock, stopped):
 
 
 def still(nodes, memory, seconds):
-    until(lambda: memory.store.exists() and any(memory.pictures.iterdir()) and not memory.count_without_vector(), 600)
+    until(lambda: memory.ranking.rank(None), 600)
+    until(lambda: not memory.count_without_vector(), 600)
     time.sleep(3)
     processes = [psutil.Process(node.process.pid) for node in nodes]
     before = [sum(process.cpu_times()[:2]) for process in processes]

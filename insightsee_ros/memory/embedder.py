@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from insightsee_ros.core import Pixels, SettingsError
@@ -14,11 +14,11 @@ from insightsee_ros.networks.siglip.siglip import Floats
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS, _RETRY_SECONDS = 0.1, 60.0
+_POLL_SECONDS, _RETRY_SECONDS, _TRIES = 0.025, 60.0, 3
 
 
 class Embedder:
-    """It begins no frame while `is_answering`, and the frame that it has begun runs at idle priority.
+    """It works at idle priority, and stops while `is_answering`, because that priority counts only within a session.
 
     Only the network runs at that priority. A thread that waits for a core while it holds the GIL would stop the node.
     """
@@ -40,11 +40,9 @@ class Embedder:
     def _run(self) -> None:
         with self._idle_thread:
             while self._has_work.wait() and not self._closed.is_set():
-                if self._is_answering():
-                    self._closed.wait(_POLL_SECONDS)
-                    continue
                 self._has_work.clear()
                 try:
+                    self._wait_for_a_pause()
                     if self._folder.embed_next(embed=self._embed):
                         self.wake()
                     self.fault = ""
@@ -56,10 +54,25 @@ class Embedder:
                         self._closed.wait(_RETRY_SECONDS)
                         self.wake()
 
+    def _wait_for_a_pause(self) -> None:
+        while self._is_answering() and not self._closed.is_set():
+            self._closed.wait(_POLL_SECONDS)
+
     def _embed(self, pixels: Pixels) -> Floats:
-        network = SIGLIP.get()
+        """The last try is not stopped for a request, or frequent ones would keep any frame from being finished."""
+        network, tries_left = SIGLIP.get(), _TRIES
+        from onnxruntime import RunOptions
+
         network.open_picture_tower()
-        return self._idle_thread.submit(network.picture_vector, pixels).result()
+        while True:
+            self._wait_for_a_pause()
+            options, tries_left = RunOptions(), tries_left - 1
+            running = self._idle_thread.submit(network.picture_vector, pixels, options)
+            while wait([running], _POLL_SECONDS).not_done:
+                if self._closed.is_set() or (tries_left and self._is_answering()):
+                    options.terminate = True
+            if not (options.terminate and running.exception()) or self._closed.is_set():
+                return running.result()
 
 
 def _take_idle_priority() -> None:

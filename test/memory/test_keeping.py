@@ -202,3 +202,21 @@ def test_frames_are_embedded_at_idle_priority_and_only_between_requests(robot, n
     answer.set()
     request.wait()
     assert until(lambda: policies[1:] and policies, seconds=200) == [os.SCHED_IDLE] * 2
+
+
+def test_a_request_stops_the_frame_that_is_being_embedded(robot, networks, server):
+    siglip, begun, stopped = networks[0], threading.Event(), threading.Event()
+
+    def run_until_stopped():
+        if not begun.is_set():
+            begun.set()
+            assert until(lambda: siglip.options.terminate)
+            stopped.set()
+            raise RuntimeError("Exiting due to terminate flag being set to true.")
+
+    siglip.before_each, server.script = run_until_stopped, lambda call: stopped.wait(60) and "yes"
+    robot.sees(place(1))
+    assert begun.wait(200)
+    assert robot.engine.ask(Question("Is it?", image=Frame(place(1)), strategy="direct")).answer == "yes"
+    until(lambda: not robot.memory.folder.count_without_vector(), seconds=200)
+    assert (siglip.embedded, robot.memory.embedder.fault) == (1, "")

@@ -41,7 +41,8 @@ class ScriptedSiglip:
     def open_picture_tower(self):
         pass
 
-    def picture_vector(self, pixels):
+    def picture_vector(self, pixels, options=None):
+        self.options = options
         self.before_each()
         self.embedded += 1
         return np.pad(np.float32([min(1, 12 * red_share(pixels))]), (0, WIDTH - 1))

@@ -32,9 +32,12 @@ class Siglip:
         """The first use on a machine downloads 1.5 GB. Raises SettingsError."""
         self._folder = network_folder(checkpoint.SIGLIP_NAME, "onnx-2", _convert)
 
-    def picture_vector(self, pixels: Pixels) -> Floats:
-        """A vector of length 1, for a picture from `siglip_input`. All the work is done on the calling thread."""
-        return np.asarray(self._picture_tower.run(None, {"pixels": pixels[None]})[0][0, 0])
+    def picture_vector(self, pixels: Pixels, options: Any = None) -> Floats:
+        """A vector of length 1, for a picture from `siglip_input`. All the work is done on the calling thread.
+
+        `options` is a RunOptions of ONNX Runtime, with which another thread can stop it.
+        """
+        return np.asarray(self._picture_tower.run(None, {"pixels": pixels[None]}, options)[0][0, 0])
 
     def text_vector(self, text: str) -> TextVector:
         """The network was trained on lower-case texts, padded to one length."""
