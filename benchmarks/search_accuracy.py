@@ -23,7 +23,7 @@ if __name__ == "__main__":
     dataset = Path(sys.argv[1])
     rows = list(map(json.loads, dataset.read_text().splitlines()))
     OwlVit.patches = cached({}, key=lambda self, frame, options: hash(frame.pixels.tobytes()))(OwlVit.patches)
-    OWLVIT.get(), SIGLIP.get()
+    OWLVIT.get(), SIGLIP.get()  # before the cache is moved
     with tempfile.TemporaryDirectory() as folder, Engine(Settings(timeout=1800)) as engine:
         os.environ["XDG_CACHE_HOME"] = folder
         for row in rows:

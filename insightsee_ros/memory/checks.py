@@ -1,5 +1,6 @@
 """The second look at a frame that ranks well: with the detector, or with a classifier or the agents."""
 
+import asyncio
 import difflib
 import math
 import re
@@ -14,11 +15,13 @@ from insightsee_ros.answerers.request import Request
 from insightsee_ros.answers.past import past_time_in
 from insightsee_ros.answers.targets import checked_targets
 from insightsee_ros.cameras.transforms import upright
-from insightsee_ros.core import Decision, Failure, Frame, Question, Status, listed
+from insightsee_ros.core import Decision, Failure, Frame, Question, Roi, Status, listed
 from insightsee_ros.core.locating import Search
 from insightsee_ros.core.recalling import Recall
 from insightsee_ros.engine.resolver import Resolver
+from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.networks.detector.selection import GOOD_SCORE, MIN_SCORE
+from insightsee_ros.networks.siglip.siglip import TextVector, siglip_input
 from insightsee_ros.settings.locating import MODEL_DETECTOR
 from insightsee_ros.settings.settings import Settings
 
@@ -31,7 +34,8 @@ LIKELY = -6.0
 """From here, a picture in which the detector finds nothing stays in doubt."""
 POSSIBLE = -10.0
 """From here, a picture is a candidate, and "none" is not an answer until it has been checked."""
-_NEUTRAL = -12.0  # here the detector's GOOD_SCORE is just enough. Above it a weaker box will do, and below it not.
+_UNSCORED = 0.5  # the score of a box that has none, or that was not needed
+_CLOSE_UP, _LEAST_BOX = 1.3, 48  # a close-up's side, relative to its box; and pixels
 _LOGITS_A_STEP = 4.0  # spreads the scores over 0 to 1
 
 _PASSED_ON = ("context", "strategy", "on_doubt", "min_confidence", "temperature", "seed")
@@ -55,10 +59,16 @@ class Check(ABC):
     """The request that is made of each frame, without the frame."""
     caption: str
     """The text by which frames are ranked. Without one, every frame is checked, newest first."""
+    text: TextVector | None = None
+    """The caption's vector, after `load`."""
     is_a_question = False
     """The ranking says little about the answer to a question, so it then rules no frame in or out."""
     camera = ""
     """The camera of a named or taught question."""
+
+    async def load(self) -> None:
+        if self.caption:
+            self.text = await asyncio.to_thread((await SIGLIP.ready()).text_vector, self.caption)
 
     @abstractmethod
     async def of(self, frame: Frame, rotation: int, logit: float, ask: Ask, *, within_a_stay: bool) -> Outcome: ...
@@ -72,20 +82,33 @@ class ByDetector(Check):
         self.request = resolver.resolve(Search.of("thing") if self._is_built_in else self._search, settings)
 
     async def of(self, frame: Frame, rotation: int, logit: float, ask: Ask, *, within_a_stay: bool) -> Outcome:
-        """The two networks are independent witnesses, so their logits are added. A stay goes on with less."""
+        """Among many frames, the detector alone draws some box for almost any words. So SigLIP must agree with it.
+
+        With a box of the detector's GOOD_SCORE, the frame or a close-up of the box must be a candidate. A stronger
+        box needs less, and a weaker one more. A stay that has begun goes on with any box.
+        """
         if logit >= SURE:
-            return Outcome(Seen.YES, _score(logit, box=0.5), is_free=True)
+            return Outcome(Seen.YES, _score(logit + _strength(_UNSCORED)), is_free=True)
         least = (MIN_SCORE / 2 if within_a_stay else MIN_SCORE) if self._is_built_in else None
         try:
-            decision = await ask(replace(self._search, image=upright(frame, rotation), min_score=least))
+            decision = await ask(replace(self._search, image=(frame := upright(frame, rotation)), min_score=least))
         except Failure as failure:
             if failure.status is Status.BAD_REQUEST and self._is_built_in:
                 return Outcome(Seen.DOUBT if logit >= POSSIBLE else Seen.NO)
             raise
-        boxes = [region.confidence or 0.5 for region in decision.regions]
-        if boxes and ((score := _score(logit, max(boxes))) >= 0.5 or within_a_stay):
-            return Outcome(Seen.YES, score)
-        return Outcome(Seen.DOUBT if logit >= LIKELY or decision.status is Status.UNSURE else Seen.NO)
+        for best in decision.regions[:1]:
+            bar = POSSIBLE - (strength := _strength(best.confidence or _UNSCORED))
+            if within_a_stay or logit >= bar or await asyncio.to_thread(self._close_up, frame, best.roi) >= bar:
+                return Outcome(Seen.YES, _score(logit + strength))
+        return Outcome(Seen.DOUBT if logit >= LIKELY else Seen.NO)
+
+    def _close_up(self, frame: Frame, box: Roi) -> float:
+        """The logit of a square around the box."""
+        assert self.text
+        half = round(_CLOSE_UP * max(box.width, box.height, _LEAST_BOX) / 2)
+        x, y = box.x_offset + box.width // 2, box.y_offset + box.height // 2
+        square = Frame(frame.pixels[max(0, y - half) : y + half, max(0, x - half) : x + half])
+        return float(self.text.weights @ SIGLIP.get().picture_vector(siglip_input(square)) + self.text.bias)
 
 
 class ByQuestion(Check):
@@ -148,14 +171,13 @@ def _with_article(words: str) -> str:
     return words if re.match(r"(?i)(?:an?|the|my|your|our|some\w*|two|three|\d+) ", words) else f"a {words}"
 
 
-def _score(logit: float, box: float) -> float:
-    """0.5 is just enough for a sighting."""
-    evidence = logit - _NEUTRAL + _logit_of(box) - _logit_of(GOOD_SCORE)
-    return 1 / (1 + math.exp(-evidence / _LOGITS_A_STEP))
+def _strength(box_score: float) -> float:
+    """The box's logit, less that of a box with the detector's GOOD_SCORE."""
+    return math.log(box_score / max(1 - box_score, 1e-6)) - math.log(GOOD_SCORE / (1 - GOOD_SCORE))
 
 
-def _logit_of(score: float) -> float:
-    return math.log(score / max(1 - score, 1e-6))
+def _score(logit: float) -> float:
+    return 1 / (1 + math.exp((POSSIBLE - logit) / _LOGITS_A_STEP))
 
 
 def _refusal(message: str) -> Failure:

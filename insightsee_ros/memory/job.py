@@ -28,7 +28,6 @@ from insightsee_ros.memory.stays import Stay, Stays
 from insightsee_ros.memory.store import StoredFrame, StoreError
 from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.networks.siglip.checkpoint import REVISION
-from insightsee_ros.networks.siglip.siglip import TextVector
 from insightsee_ros.settings.settings import Settings
 
 _MOST_RESULTS = 1000
@@ -76,7 +75,7 @@ class FindingJob(RequestJob):
     newest_first: bool
 
     @abstractmethod
-    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
+    def _gather(self, check: Check) -> Gathered:
         """Rank the frames. This runs on a worker thread."""
 
     @abstractmethod
@@ -108,9 +107,9 @@ class FindingJob(RequestJob):
     async def _ranked(self, check: Check) -> Gathered:
         for network in self._pipeline.needs(check.request).networks:
             network.start()  # it loads meanwhile
-        text = await asyncio.to_thread((await SIGLIP.ready()).text_vector, check.caption) if check.caption else None
+        await check.load()
         try:
-            return await asyncio.wrap_future(_RANKING_THREAD.submit(self._gather, check, text))
+            return await asyncio.wrap_future(_RANKING_THREAD.submit(self._gather, check))
         except StoreError as error:
             raise Failure(Status.MODEL_ERROR, str(error)) from error
 

@@ -12,10 +12,10 @@ from insightsee_ros.cameras.blank import blank_colour
 from insightsee_ros.cameras.transforms import jpeg
 from insightsee_ros.common.atomic import write_file
 from insightsee_ros.common.private import make_private_folder
-from insightsee_ros.core import Failure, Frame, Status
+from insightsee_ros.core import Failure, Status
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.memory.coverage import max_gap_ns
-from insightsee_ros.memory.selection import Selector
+from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.source import MemoryFolder, pose_details
 from insightsee_ros.memory.store import StoreError
 from insightsee_ros.memory.timeline import Timeline
@@ -75,17 +75,20 @@ class Keeper:
         """The camera has no usable frame, so its coverage ends."""
         self._cameras[camera].selector.interrupt()
 
-    def look(self, name: str, frame: Frame, clock_ns: int, settings: Settings, pose: PoseNow, *, at_once: bool) -> bool:
-        """Keep the frame if the view has changed, and say whether it has. Raises a Failure for a blank frame."""
+    def look(
+        self, name: str, glimpse: Glimpse, clock_ns: int, settings: Settings, pose: PoseNow, *, at_once: bool
+    ) -> bool:
+        """Keep the frame if the view has changed, and say whether it has. Raises a Failure for a bad frame."""
         camera, time_ns = self._cameras[name], clock_ns + self._timeline.offset_ns
         camera.selector.max_gap_ns = max_gap_ns(settings.max_frame_age)
-        if not (selected := camera.selector.look(frame, time_ns, at_once=at_once)):
+        if not (selected := camera.selector.look(glimpse, time_ns, at_once=at_once)):
             camera.seen_ns = time_ns
             if not camera.details["pose"] and (late := pose()):  # the view is the same, so the robot has not moved
                 camera.details["pose"] = pose_details(late)
                 with self._store.transaction(writing=True) as tables:
                     tables.set_details(camera.frame, camera.details)
             return False
+        frame = selected.frame
         if not settings.allow_blank_frames and (colour := blank_colour(frame)):
             self.interrupt(name)
             raise Failure(Status.BAD_FRAME, f"The frame is all {colour}. Check for a covered lens, fog or darkness.")

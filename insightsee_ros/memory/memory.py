@@ -13,6 +13,7 @@ from insightsee_ros.core.recalling import Pose
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.embedder import Embedder
 from insightsee_ros.memory.keeper import InUse, Keeper, PoseNow
+from insightsee_ros.memory.selection import Glimpse
 from insightsee_ros.memory.source import MemoryFolder
 from insightsee_ros.memory.timeline import Timeline
 from insightsee_ros.settings.settings import Settings
@@ -72,7 +73,7 @@ class Memory:
         """For a program that has no camera topics. Raises OSError, and a Failure for a blank frame."""
         with self._writing() as keeper:
             keeper.advance(now := self._clock())
-            return self._look(keeper, camera, frame, now, lambda: pose, at_once=True)
+            return self._look(keeper, camera, Glimpse.of(frame), now, lambda: pose, at_once=True)
 
     def catch_up(self) -> int:
         """Bring the store up to the present, and return the memory's time. Raises StoreError."""
@@ -113,8 +114,9 @@ class Memory:
             try:
                 if (capture := source.usable(max_age)) and (now := self._clock()) >= capture.arrived_ns > 0:
                     keeper.advance(now)
-                    frame, pose = capture.decode(allow_blank=True), partial(self._pose_at, capture.taken_ns)
-                    self._look(keeper, name, frame, capture.arrived_ns, pose, at_once)
+                    glimpse = Glimpse.of_message(capture.data, partial(capture.decode, allow_blank=True))
+                    pose = partial(self._pose_at, capture.taken_ns)
+                    self._look(keeper, name, glimpse, capture.arrived_ns, pose, at_once)
                     self.camera_faults.pop(name, None)
                     continue
                 self.camera_faults[name] = partial(_why_unusable, source, max_age)
@@ -122,8 +124,8 @@ class Memory:
                 self.camera_faults[name] = partial(str, str(failure))
             keeper.interrupt(name)
 
-    def _look(self, keeper: Keeper, name: str, frame: Frame, clock_ns: int, pose: PoseNow, at_once: bool) -> bool:
-        if is_kept := keeper.look(name, frame, clock_ns, self._engine.settings, pose, at_once=at_once):
+    def _look(self, keeper: Keeper, name: str, glimpse: Glimpse, clock_ns: int, pose: PoseNow, at_once: bool) -> bool:
+        if is_kept := keeper.look(name, glimpse, clock_ns, self._engine.settings, pose, at_once=at_once):
             self.fault = ""
             self.embedder.wake()
         return is_kept

@@ -1,14 +1,15 @@
 """A request to `~/recall`: the frames are the memory's, and "none" needs a time that it covers."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
 from insightsee_ros.core import SECOND, Failure, Status, Time, listed
-from insightsee_ros.core.recalling import Recall, Sighting
-from insightsee_ros.engine.request_job import RequestJob
+from insightsee_ros.core.recalling import Recall, RecallDecision, Sighting
+from insightsee_ros.engine.request_job import RequestJob, RequestResult
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.checks import Check
 from insightsee_ros.memory.coverage import Gap, described, gaps_within, max_gap_ns
@@ -17,7 +18,6 @@ from insightsee_ros.memory.memory import Memory
 from insightsee_ros.memory.ranking import Ranked
 from insightsee_ros.memory.source import pose_of
 from insightsee_ros.memory.store import StoreError
-from insightsee_ros.networks.siglip.siglip import TextVector
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 
 NO_MEMORY = "There is no memory. Set memory to a folder, and restart."
@@ -34,20 +34,26 @@ def submit_recall(
 class _RecallJob(FindingJob):
     newest_first = True
 
-    def __init__(self, memory: Memory, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(
+        self, memory: Memory, *arguments: Any, on_end: Callable[[RequestResult], None], **options: Any
+    ) -> None:
+        def without_pictures(result: RequestResult) -> None:
+            """Only the caller gets the sightings, so that no record keeps them when the memory is erased."""
+            on_end(result._replace(decision=replace(cast(RecallDecision, result.decision), sightings=())))
+
+        super().__init__(*arguments, on_end=without_pictures, **options)
         self._memory = memory
 
-    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
+    def _gather(self, check: Check) -> Gathered:
         memory, since = self._memory, cast(Recall, self._question).since
         deadline = time.monotonic() + self.trace.seconds_left(self._settings) / 2  # the rest is for the checks
         now_ns, folder = memory.catch_up(), memory.folder
         start_ns = now_ns - round(since * SECOND) if since else 0
         with suppress(StoreError):  # the frames that are left without a vector count as unchecked
-            while text and time.monotonic() < deadline and not self.decision.done():
+            while check.text and time.monotonic() < deadline and not self.decision.done():
                 if not folder.embed_next(since_ns=max(0, start_ns)):
                     break
-        everything = folder.ranking.rank(text)
+        everything = folder.ranking.rank(check.text)
         searched, needed = self._cameras(check, everything)
         ranked = {name: own for name in searched if len((own := everything[name].since(start_ns)).ids)}
         cameras = [(folder, own) for own in ranked.values()]

@@ -16,7 +16,6 @@ from insightsee_ros.memory.indexes.opening import sources_at
 from insightsee_ros.memory.job import FindingJob, Found, Gathered, plan
 from insightsee_ros.memory.source import MemoryFolder, Source
 from insightsee_ros.networks.catalog import SIGLIP
-from insightsee_ros.networks.siglip.siglip import TextVector
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -72,12 +71,12 @@ class _SearchJob(FindingJob):
         self._sources = sources
         self.found: list[Found] = []
 
-    def _gather(self, check: Check, text: TextVector | None) -> Gathered:
+    def _gather(self, check: Check) -> Gathered:
         """The answer is about the frames that the sources have, and a remark names the times that they lack."""
         cameras, doubts, remarks = [], [], []
         for source in self._sources:
             only = check.camera if isinstance(source, MemoryFolder) else ""
-            own = {name: ranked for name, ranked in source.ranking.rank(text).items() if only in ("", name)}
+            own = {name: ranked for name, ranked in source.ranking.rank(check.text).items() if only in ("", name)}
             cameras += [(source, ranked) for ranked in own.values()]
             if source.unreadable or not own:
                 lack = f"files that cannot be read: {source.unreadable}" if source.unreadable else "no frame to search"

@@ -10,6 +10,7 @@ from insightsee_ros.memory.checks import LIKELY, POSSIBLE, Check, Outcome, Seen
 from insightsee_ros.memory.ranking import Ranked
 
 _LEAST_CHECKS, _SPARE_CHECKS = 16, 6  # the second is how many more than the results that are wanted
+_COST_OF_A_HIT = 0.5  # a thing that keeps being found is worth a deeper search
 _MARGIN = 3.0  # a neighbour whose logit is lower by more than this is not presumed to show the same thing
 _FEW = 3  # so few neighbours are all checked
 _FLICKER_NS = 1.5 * SECOND  # a stay goes on after so short a miss, unless the ranking has dropped too
@@ -55,10 +56,11 @@ class Stays:
 
         async def shows_it(index: int, *, within_a_stay: bool) -> bool:
             outcome = await look(index, within_a_stay)
-            self._seen[index], self._checks_left = outcome.seen, self._checks_left - (not outcome.is_free)
-            if outcome.seen is Seen.YES:
+            self._seen[index], is_there = outcome.seen, outcome.seen is Seen.YES
+            self._checks_left -= 0 if outcome.is_free else _COST_OF_A_HIT if is_there else 1
+            if is_there:
                 self._scores[index] = outcome.score
-            return outcome.seen is Seen.YES
+            return is_there
 
         logits, times = self.frames.logits, self.frames.from_ns
         while self._checks_left > 0 and (index := self._next()) is not None:

@@ -15,7 +15,8 @@ import pytest
 
 from insightsee_ros import Engine, Frame, Header, Pose, Question, Settings, SettingsError, Status
 from insightsee_ros.memory.health import check_memory
-from insightsee_ros.memory.selection import Selector
+from insightsee_ros.memory.selection import Glimpse, Selector
+from support.datasets import encoded
 from support.memory import place, with_noise
 from support.networks import loaded_at_start
 from support.processes import ROOT, until
@@ -25,12 +26,17 @@ from support.processes import ROOT, until
 def test_a_still_view_is_kept_once_despite_noise_and_slow_light(sigma):
     selector, view = Selector(), np.kron(place(1), np.ones((2, 2, 1)))
     frames = (Frame(with_noise(view * (1 + second / 300), second, sigma)) for second in range(40))
-    assert sum(bool(selector.look(frame, second * 10**9)) for second, frame in enumerate(frames)) == 1
+    assert sum(bool(selector.look(Glimpse.of(frame), second * 10**9)) for second, frame in enumerate(frames)) == 1
 
 
 def test_a_moving_view_is_kept_once_a_second_and_another_place_at_once():
     selector, views = Selector(), [*(place(1, shift=tick % 2 * 4 + tick // 9) for tick in range(24)), place(2)]
-    assert [tick for tick, view in enumerate(views) if selector.look(Frame(view), tick * 10**8)] == [0, 9, 18, 24]
+    assert [tick for tick, view in enumerate(views) if selector.look(Glimpse.of(Frame(view)), tick * 10**8)] == [
+        0,
+        9,
+        18,
+        24,
+    ]
 
 
 def test_it_is_off_by_default():
@@ -116,6 +122,7 @@ def test_a_picture_that_cannot_be_written_is_not_listed(robot, monkeypatch):
 _KEEP_FOREVER = """
 import itertools, sys, pytest
 from insightsee_ros import Engine, Frame, Settings
+from support.datasets import encoded
 from support.memory import place, script_networks
 script_networks(pytest.MonkeyPatch())
 engine = Engine(Settings(memory=sys.argv[1], max_memory_mb=0.2))
@@ -220,3 +227,12 @@ def test_a_request_stops_the_frame_that_is_being_embedded(robot, networks, serve
     assert robot.engine.ask(Question("Is it?", image=Frame(place(1)), strategy="direct")).answer == "yes"
     until(lambda: not robot.memory.folder.count_without_vector(), seconds=200)
     assert (siglip.embedded, robot.memory.embedder.fault) == (1, "")
+
+
+def test_a_jpeg_is_decoded_in_full_only_when_it_may_show_something_new():
+    selector, decoded = Selector(), []
+    for second, block in enumerate([0, 0, 0, 6, 6]):
+        frame = Frame(with_noise(place(1, block), second))
+        decode = lambda second=second, frame=frame: decoded.append(second) or frame  # noqa: E731
+        selector.look(Glimpse.of_message(encoded(frame.pixels, "JPEG"), decode), second * 10**9)
+    assert decoded == [0, 3]

@@ -88,7 +88,7 @@ def test_one_frame_of_a_fast_still_camera_is_found_and_a_gap_is_told(tmp_path, n
     views = [with_noise(place(1, 10 * (tick == 15)), tick) for tick in range(30)] + [b"broken", place(1)]
     bag = write_drive(tmp_path / "bag", views, times=[*(tick / 10 for tick in range(31)), 60])
     code, [match], said = search("block", bag)
-    assert (code, match["time"], networks[0].embedded) == (0, 1.5, 4)
+    assert (code, match["time"], networks[0].embedded) == (0, 1.5, 4 + 1)  # and one close-up
     assert "from 2.9 s to 60.0 s, so nothing is known" in said
 
 

@@ -1,5 +1,7 @@
 """What counts as a sighting, and what checks it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,14 @@ def test_a_small_thing_in_a_still_view_is_seen_only_while_it_is_there(robot):
     assert robot.recall(since=2).answer == "0"
 
 
+def test_a_box_counts_only_if_its_close_up_fits_the_words(robot, networks):
+    networks[0].floor = -16
+    robot.sees(place(1, 6))  # the scripted detector's box is the same for a block of any size
+    assert robot.recall().answer == "0"
+    robot.sees(place(2), place(3, 16))
+    assert robot.times() == [(103, 103)]
+
+
 def test_one_miss_of_the_detector_does_not_split_a_stay(robot, networks):
     networks[1].is_blind = lambda pixels: red_share(pixels[20:, 80:])
     robot.sees(place(1, BIG), place(1, BIG)[:, ::-1], place(2, BIG))
@@ -80,7 +90,8 @@ def test_the_agents_can_check_the_words(robot, server, networks):
     decision = robot.recall(strategy="direct")
     assert (decision.answer, decision.usage.calls, networks[1].calls) == ("1", 3, 0)
     assert "Does the picture show a block?" in server.calls[0].text
-    assert [result.decision for result in decisions] == [decision]  # no old frame is published as a new answer
+    # No old frame is published as a new answer, or ends up in a record.
+    assert [result.decision for result in decisions] == [replace(decision, sightings=())]
 
 
 def test_a_named_question_finds_its_expected_answer_in_its_region(make_robot, server):

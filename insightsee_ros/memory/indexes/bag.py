@@ -17,7 +17,7 @@ from insightsee_ros.data.bags.bag import Bag, BagFrame
 from insightsee_ros.data.bags.folder import METADATA_FILE
 from insightsee_ros.memory.coverage import max_gap_ns
 from insightsee_ros.memory.indexes.index import Index, Step, key_of, version_of
-from insightsee_ros.memory.selection import Selector
+from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.store import StoredFrame, Tables
 from insightsee_ros.settings.cameras import CameraOptions
 
@@ -51,14 +51,16 @@ class BagIndex(Index):
         left, seen_ns, faults = [frame for frame in frames if frame.received_ns >= start_ns], 0, []
         for own in bar(f"Indexing {self.path.name}", iterable=left, total=len(frames), initial=len(frames) - len(left)):
             try:
-                frame = as_frame(own.load())
+                picture = own.load()
+                glimpse = Glimpse.of_message(getattr(picture, "data", b""), partial(as_frame, picture))
+                selected = selector.look(glimpse, own.received_ns, at_once=own is frames[-1])
             except Failure as failure:
                 faults.append(f"at {own.time:.3f} s: {failure}")
                 selector.interrupt()
                 continue
-            if selected := selector.look(frame, own.received_ns, at_once=own is frames[-1]):
+            if selected:
                 add = partial(self._add, own, own.received_ns if selected.follows else seen_ns)
-                yield Step(add, upright(frame, self._camera.rotation))
+                yield Step(add, upright(selected.frame, self._camera.rotation))
             seen_ns = own.received_ns
         if len(faults) == len(frames):
             raise InputError(f"No frame of {self._topic} in {self.path} can be read. The first is {faults[0]}")

@@ -14,7 +14,7 @@ from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Time
 from insightsee_ros.data.datasets.formats.node_records import picture_names, read_document
 from insightsee_ros.data.records.format import RECORD_FILE, time_of
 from insightsee_ros.memory.indexes.index import Index, Step, key_of, version_of
-from insightsee_ros.memory.selection import Selector
+from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.store import StoredFrame, Tables
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class FileIndex(Index):
                 self._leave_out(file, error)
                 continue
             for view, details, frame in pictures:
-                is_kept = selectors[view].look(frame, 0, at_once=True)
+                is_kept = selectors[view].look(Glimpse.of(frame), 0, at_once=True)
                 yield Step(partial(write, key, view, details if is_kept else None), frame if is_kept else None)
 
     def _key_of(self, file: Path) -> str:
