@@ -108,3 +108,22 @@ async def marking(panel, settings):
     region = agent.scene.region(0, (0, 0, 1, 0.5), label="change")
     agent.transcript.add_turn("detector", "locate", "A change.", regions=(region,))
     return Verdict(answer="red")
+
+
+def racks(seed, *, stocked=0.8):
+    """Racks that are alike in every aisle, with other boxes in each compartment."""
+    rng, place = np.random.default_rng(seed), np.full((WORLD[1], WORLD[0], 3), 70, np.uint8)
+    for top in range(0, WORLD[1], 90):
+        for left in range(0, WORLD[0], 120):
+            x = left + 16
+            while (width := int(rng.integers(20, 50))) + x < left + 118:
+                if rng.random() < stocked:
+                    y, colour = top + int(rng.integers(20, 62)), rng.integers(110, 220, 3).tolist()
+                    cv2.rectangle(place, (x, y), (x + width, top + 90), colour, cv2.FILLED)
+                    cv2.putText(place, str(rng.integers(99)), (x + 1, y + 16), cv2.FONT_HERSHEY_PLAIN, 1, (0, 0, 0))
+                x += width + 3
+            cv2.rectangle(place, (left, top), (left + 120, top + 9), (235, 120, 20), cv2.FILLED)
+            cv2.rectangle(place, (left, top), (left + 12, top + 90), (40, 90, 220), cv2.FILLED)
+            for y in range(top + 5, top + 90, 15):
+                cv2.circle(place, (left + 6, y), 2, (10, 10, 10), cv2.FILLED)
+    return place

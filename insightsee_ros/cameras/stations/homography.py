@@ -68,12 +68,12 @@ def consensus(sources: Points, targets: Points, *, tolerance: float) -> NDArray[
     best = np.zeros(len(sources), bool)
     if len(sources) < 3:
         return best
-    pairs: Any = np.float32(sources), np.float32(targets)  # type: ignore[arg-type]
-    _, similar = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=tolerance, maxIters=1000, refineIters=0)
+    before, after = sources.astype(np.float32), targets.astype(np.float32)
+    _, similar = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=tolerance, refineIters=0)
     best = best if similar is None else similar.ravel().astype(bool)
     for _ in range(5 if best.sum() >= 3 else 0):  # a similarity holds in a part of the picture, and the part grows
-        before, best = best, distances(fitted(sources[best], targets[best]), sources, targets) < tolerance
-        if best.sum() <= 1.05 * before.sum():
+        count, best = best.sum(), distances(fitted(sources[best], targets[best]), sources, targets) < tolerance
+        if best.sum() <= 1.05 * count:
             break
     return best
 

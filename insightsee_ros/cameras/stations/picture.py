@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from insightsee_ros.cameras.stations import matching
-from insightsee_ros.cameras.stations.details import Details
+from insightsee_ros.cameras.stations.details import Details, Keypoints
 from insightsee_ros.cameras.stations.homography import Points, distances, mapped
 from insightsee_ros.cameras.stations.matching import Guess, Matches
 from insightsee_ros.cameras.stations.patches import MAX_PATCHES, Fit, checked, patch_centres
@@ -20,7 +19,7 @@ _MIN_AGREEING = 12
 _MIN_IN_VIEW = 0.35
 _MIN_COVERAGE, _NEAR, _ROUGHLY = 0.55, 50.0, 20.0
 _ELSEWHERE = 8.0
-_STILL = 1.0
+_STILL, _SHAKEN = 1.0, 4.0  # how far a fixed camera, and what is fixed to a camera, may seem to move
 _TEXT, _BODY, _BODY_BELOW = 0.15, 0.25, 0.35
 """How far burnt-in text, and the robot's own body, may reach into the picture, as shares of its size."""
 
@@ -45,7 +44,7 @@ class StationPicture:
     """The centres of its patches."""
     is_telling: NDArray[np.bool_]
     """For each patch, whether it occurs only once. One that repeats, as shelves do, would also fit the next shelf."""
-    keypoints: matching.Keypoints
+    keypoints: Keypoints
     """Those that occur only once."""
 
     @classmethod
@@ -57,7 +56,7 @@ class StationPicture:
             is_telling = np.ones(len(centres), bool)
             for matrix in (*periods, *map(np.linalg.inv, periods)):
                 fit = checked(matrix, details.contrast, centres, details.contrast)
-                if fit and not _is_still(fit, centres):
+                if fit and _movement(fit, centres) > _SHAKEN:
                     is_telling &= ~fit.agree
             if 2 * is_telling.sum() >= len(centres):
                 break
@@ -96,7 +95,7 @@ class StationPicture:
         _, best = max(rated, key=lambda pair: pair[0])
         if any(self._contradicts(other, best) for other in fits):
             return None
-        return Alignment(frame, best, matches, guesses, float(best.agree.mean()), _is_still(best, self.centres))
+        return Alignment(frame, best, matches, guesses, float(best.agree.mean()), _movement(best, self.centres) < _STILL)
 
     def _support(self, fit: Fit) -> int:
         return int((fit.agree & self.is_telling).sum())
@@ -117,20 +116,25 @@ class StationPicture:
             return 0.0
         roughly = matches.sources[distances(fit.matrix, *matches) < _ROUGHLY]
         parts = [np.ones(len(self.centres), bool), self.is_telling]
-        if _is_still(fit, self.centres):
+        if _movement(fit, self.centres) < _SHAKEN:
             # What is fixed to the camera agrees at every place, so the rest must do, whichever side the robot is on.
             x, y = (self.centres / self.details.size).T
             between_texts = np.minimum(y, 1 - y) > _TEXT
             parts += [between_texts & rest for rest in (x > _BODY, 1 - x > _BODY, y > _BODY, 1 - y > _BODY_BELOW)]
         if min((fit.agree & part).sum() for part in parts) < _MIN_AGREEING:
             return 0.0
-        agreeing = (np.vstack([self.centres[fit.agree & part], roughly]) for part in parts)
-        nearest = (
-            cdist(self.centres[fit.in_view & part], own).min(axis=1) for part, own in zip(parts, agreeing, strict=True)
+        is_near_a_keypoint, is_near = _near(self.centres, roughly).any(axis=1), _near(self.centres, self.centres)
+        covered = (
+            (is_near_a_keypoint | is_near[:, fit.agree & part].any(axis=1))[fit.in_view & part] for part in parts
         )
-        return min(float((each < _NEAR).mean()) for each in nearest)
+        return min(float(each.mean()) for each in covered)
 
 
-def _is_still(fit: Fit, centres: Points) -> bool:
+def _near(points: Points, others: Points) -> NDArray[np.bool_]:
+    across, down = (np.subtract.outer(points[:, axis], others[:, axis]) for axis in (0, 1))
+    return np.asarray(across**2 + down**2 < _NEAR**2)
+
+
+def _movement(fit: Fit, centres: Points) -> float:
     there = centres[fit.agree]
-    return bool(len(there) and np.median(distances(fit.matrix, there, there)) < _STILL)
+    return float(np.median(distances(fit.matrix, there, there))) if len(there) else math.inf

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import yaml
 
-from insightsee_ros.cameras.pictures import picture_size
+from insightsee_ros.cameras.pictures import PICTURE_SUFFIX, picture_size
 from insightsee_ros.common.text_file import read_text
 from insightsee_ros.core import Failure
-from insightsee_ros.data.datasets.formats.answer_folders import PICTURE_SUFFIX, files_in
+from insightsee_ros.data.datasets.formats.answer_folders import files_in
 from insightsee_ros.data.datasets.formats.box_labels import LabelledPicture, box_rows, reading
 from insightsee_ros.data.datasets.rows.raw_row import RawRow
 
