@@ -25,6 +25,8 @@ class Capture:
     arrived_ns: int
     arrived_monotonic: float
     repeats: Repeats | None = None
+    data: bytes = b""
+    """The message's bytes, if they are known."""
 
     @property
     def taken_ns(self) -> int:
@@ -64,7 +66,7 @@ class FrameSource:
         earlier, now = self.newest, self.clock()
         repeats = earlier.repeats if earlier and earlier.header.frame_id == header.frame_id else None
         repeats = Repeats.after(repeats, data, frame, now) if data else None
-        self.newest = Capture(self.topic, header, frame, now, time.monotonic(), repeats)
+        self.newest = Capture(self.topic, header, frame, now, time.monotonic(), repeats, data)
         self._frame_interval = (self.newest.arrived_ns - earlier.arrived_ns) / SECOND if earlier else 0.0
         self.received += 1
 

@@ -16,6 +16,7 @@ from insightsee_ros.agents.transcript import Exchange
 from insightsee_ros.cameras.scene import Scene, jpeg_of
 from insightsee_ros.common.atomic import writing_folder
 from insightsee_ros.common.background import BackgroundThread
+from insightsee_ros.common.private import make_private_folder
 from insightsee_ros.core import Decision, SettingsError, Status, user_path
 from insightsee_ros.core.locating import Search
 from insightsee_ros.data.records.format import FORMAT, FORMAT_VERSION, LABELS_FILE, RECORD_FILE, TIME_FORMAT, time_of
@@ -71,7 +72,7 @@ class Recorder:
     def _scan_folder(self) -> None:
         leftovers = []
         try:
-            _make_private_folder(self.folder)
+            make_private_folder(self.folder)
             _restrict_to_owner(self.folder / LABELS_FILE)
             for record in sorted(path for path in self.folder.iterdir() if _RECORD_NAME.fullmatch(path.name)):
                 if record.name.startswith("."):
@@ -113,7 +114,7 @@ class Recorder:
             return None
         try:
             self._make_room(record)
-            _make_private_folder(self.folder)
+            make_private_folder(self.folder)
             with writing_folder(record.path, unfinished=unfinished, private=True):
                 for file, data in files.items():  # not synced, because a slow card would then drop records
                     (unfinished / file).touch(0o600)
@@ -185,13 +186,6 @@ def _files(
         record["station"] = {"digest": aligned.station, "roi": astuple(aligned.roi)}
     text = json.dumps(record, indent=1).encode()
     return {RECORD_FILE: text} | {name: jpeg_of(picture) for picture, name in names.items()}
-
-
-def _make_private_folder(folder: Path) -> None:
-    """Any missing parents are private too. A folder that exists keeps its mode, because it may have other uses."""
-    for each in reversed([folder, *folder.parents]):
-        if not each.is_dir():
-            each.mkdir(0o700, exist_ok=True)
 
 
 def _restrict_to_owner(*paths: Path) -> None:
