@@ -142,6 +142,15 @@ def test_a_station_that_cannot_be_used_stops_the_start(robot, tmp_path, monkeypa
         robot(None, **fields)
 
 
+def test_of_a_large_folder_only_the_first_pictures_are_used(robot, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("insightsee_ros.cameras.stations.files._MAX_PICTURES", 1)
+    for name in ("b.png", "a.png"):
+        saved(tmp_path / "many" / name, seen(pump(), seed=ord(name[0])))
+    station = robot(None, station=str(tmp_path / "many")).resolve(Question("lamp")).station
+    assert (station.picture_count, station.first_picture[-5:]) == (1, "a.png")
+    assert "has 2 pictures, and only the first 1 by name are used" in caplog.text
+
+
 def test_a_watchs_own_region_outside_the_station_stops_the_start(robot):
     watch = {"watch_names": ["w"], "watches": {"w": {"question": "floor", "rois": [600, 0, 80, 80]}}}
     with pytest.raises(SettingsError, match=r"^watches.w: The region 80x80 .* picture of the station"):

@@ -12,6 +12,7 @@ from insightsee_ros.core import Content, Failure, Question, Roi, SettingsError, 
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.settings import Settings
 
+_MAX_PICTURES = 16  # each makes every alignment a little slower
 _WHAT_TO_GIVE = "Give a frame that the camera took there, or a folder of such frames."
 
 _in_use = WeakValueDictionary[tuple[str, ...], Station]()  # an evaluation opens the same stations in several places
@@ -82,11 +83,17 @@ def _pictures_in(folder: Path) -> Iterator[Path]:
 
 
 def _read(path: str, content: Content) -> Station:
-    files = picture_files(path)
+    files = (found := picture_files(path))[:_MAX_PICTURES]
     try:
         pictures = {str(file): read_picture(file, content) for file in files}
     except Failure as failure:
         raise SettingsError(f"The station's picture cannot be read. {failure}") from None
     digests = [hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files]
-    key = (path, content, *pictures, *digests)
-    return _in_use.get(key) or _in_use.setdefault(key, Station(path, pictures, digests))
+    if not (station := _in_use.get(key := (path, content, *map(str, found), *digests))):
+        _in_use[key] = station = Station(path, pictures, digests)
+        if found != files:
+            station.warnings.append(
+                f"The station {path} has {len(found)} pictures, and only the first {len(files)} by name are used. "
+                "Keep a few that differ in light or season."
+            )
+    return station

@@ -14,6 +14,7 @@ from insightsee_ros.cameras.stations.parallax import region_matrix
 from insightsee_ros.cameras.stations.picture import Alignment, StationPicture
 
 _MAX_PICTURES_CHECKED = 3
+_STRONG = 0.6  # a link in which this share of the patches agree needs no rival
 
 
 class Link(NamedTuple):
@@ -53,6 +54,8 @@ class Pictures:
         best: dict[StationPicture, Link] = {}
         while True:
             for other in (other for other in waiting if other not in self.linked):
+                if other in best and best[other].alignment.share >= _STRONG:
+                    continue
                 found = newest.aligned(other.details, *newest.guesses(other.details))
                 if found and (other not in best or found.share > best[other].alignment.share):
                     best[other] = Link(newest, found, self.linked[newest])

@@ -95,7 +95,9 @@ class StationPicture:
         _, best = max(rated, key=lambda pair: pair[0])
         if any(self._contradicts(other, best) for other in fits):
             return None
-        return Alignment(frame, best, matches, guesses, float(best.agree.mean()), _movement(best, self.centres) < _STILL)
+        return Alignment(
+            frame, best, matches, guesses, float(best.agree.mean()), _movement(best, self.centres) < _STILL
+        )
 
     def _support(self, fit: Fit) -> int:
         return int((fit.agree & self.is_telling).sum())

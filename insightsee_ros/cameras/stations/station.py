@@ -36,6 +36,7 @@ class Station:
         """The first of the `pictures`, which are given by name, sets the pixels."""
         (first_name, first), *_ = pictures.items()
         self.path, self.size, self.rendering = path, (first.width, first.height), first.rendering
+        self.first_picture = first_name
         self.digest = digests[0]
         """That of the first picture. What is taught at the station holds as long as this stays the same."""
         self.identity: Identity = {IDENTITY_KEY: digest([_REVISION, *digests])}
@@ -99,9 +100,7 @@ class Station:
 
     def other_camera(self, frame: Frame) -> str:
         """A cause and a cure, if the frame shows that it is not from the camera that took the station's picture."""
-        cure = (
-            "so it may be from another camera. Use a frame of this camera, as it is published, neither cut nor turned."
-        )
+        cure = "so it may be from another camera. Give the station a frame of this one, neither cut nor turned."
         if (frame.width, frame.height) != self.size:
             sizes = f"is {self.size[0]}x{self.size[1]} and the frame is {frame.width}x{frame.height}"
             return f"The station's picture {sizes}, {cure}"

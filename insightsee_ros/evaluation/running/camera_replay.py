@@ -1,14 +1,12 @@
 """Prepares a dataset's pictures as the node would: with the settings of their camera, or their recorded captions."""
 
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from insightsee_ros.cameras.blank import blank_colour
-from insightsee_ros.cameras.decoding.content import base_topic
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.scene import Scene, SceneImage
 from insightsee_ros.cameras.stations.files import Stations
@@ -19,6 +17,7 @@ from insightsee_ros.data.datasets.formats.node_records import RecordedPicture
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.data.datasets.rows.named_questions import AsTaught
 from insightsee_ros.engine.image_input import with_caption
+from insightsee_ros.evaluation.running.camera_topics import camera_changes, cameras_by_topic, topic_of
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA, NamedCamera
 from insightsee_ros.settings.settings import Settings
 
@@ -57,15 +56,13 @@ class CameraReplay:
             for text, name in set(self._questions.values())
             if name or (as_taught and as_taught(Question(text), name))
         }
-        self._stations, self._at_stations = (
-            Stations(settings),
-            {n for n, own in settings.questions.items() if own.station},
-        )
+        self._stations = Stations(settings)
+        self._at_stations = {name for name, own in settings.questions.items() if own.station}
         self._loaded: dict[str, Frame | Encoded] = {}
         self._warned, self._warn_of_blank = set[str](), not settings.allow_blank_frames
-        self._cameras = _cameras_of(_topics(items, settings), settings.all_cameras())
+        self._cameras = cameras_by_topic(items, settings)
         self._captions = any(_caption_of(picture) for item in items for picture in item.pictures)
-        if changes := _changes(settings.all_cameras()[DEFAULT_CAMERA]):
+        if changes := camera_changes(settings.all_cameras()[DEFAULT_CAMERA]):
             _warn_of_plain_files([item for item in items if not self._cameras_of_question(item)], changes)
 
     def preparation(self, item: Item) -> dict[str, Any]:
@@ -82,7 +79,7 @@ class CameraReplay:
 
         A record has none. A picture file without a topic has one only if its question is named or taught.
         """
-        return self._cameras.get(_topic_of(item)) or next(iter(self._cameras_of_question(item)), None)
+        return self._cameras.get(topic_of(item)) or next(iter(self._cameras_of_question(item)), None)
 
     def station_of(self, item: Item) -> Station | None:
         """The station of the item's question. Raises SettingsError if it cannot be used."""
@@ -93,9 +90,8 @@ class CameraReplay:
         return original or (item.question, item.name)
 
     def _cameras_of_question(self, item: Item) -> list[NamedCamera]:
-        return (
-            [] if isinstance(item.pictures[0], RecordedPicture) else self._of_question.get(self._question_of(item), [])
-        )
+        is_record = isinstance(item.pictures[0], RecordedPicture)
+        return [] if is_record else self._of_question.get(self._question_of(item), [])
 
     def images_for(self, item: Item) -> QuestionImages | Failure:
         """The engine aligns the frame of a question that it is asked by name, on whichever machine it runs."""
@@ -144,7 +140,7 @@ class CameraReplay:
         return () if isinstance(prepared, Failure) else prepared.images
 
     def _checked_frame(self, camera: NamedCamera, item: Item, picture: Frame | Encoded) -> Frame:
-        frame = as_frame(picture, "auto" if (topic := _topic_of(item)) else camera.content)
+        frame = as_frame(picture, "auto" if (topic := topic_of(item)) else camera.content)
         if topic and not isinstance(item.pictures[0], BagFrame):
             self._check_rendering(frame, camera, topic)
         if self._warn_of_blank and (colour := blank_colour(frame)):
@@ -161,7 +157,7 @@ class CameraReplay:
     ) -> QuestionImages:
         """The first picture is the camera's. The next ones are those of a named question's other cameras, if any."""
         of_question = self._cameras_of_question(item)
-        if not (station or camera.rotation or any(map(_changes, of_question))):
+        if not (station or camera.rotation or any(map(camera_changes, of_question))):
             return published
         cameras, rois = chain([camera], of_question[1:], repeat(_PLAIN)), chain(published.rois, repeat(Roi()))
         prepared: list[SceneImage] = []
@@ -189,68 +185,15 @@ def _as_prepared(frames: Iterable[Frame]) -> tuple[Frame, ...]:
 
 def is_camera_known(item: Item, settings: Settings) -> bool:
     """Whether the settings describe the item's camera. Otherwise its file may be cropped and upright already."""
-    return bool(_topic_of(item)) or settings.describes_a_camera(item.name)
-
-
-def _topic_of(item: Item) -> str:
-    """The topic on which a camera published the item's first picture. Empty if no camera is known to have taken it."""
-    if isinstance(picture := item.pictures[0], BagFrame):
-        return picture.topic
-    return (item.topic or "a row without a topic") if item.bag else ""
+    return bool(topic_of(item)) or settings.describes_a_camera(item.name)
 
 
 def _caption_of(picture: object) -> str:
     return picture.caption if isinstance(picture, RecordedPicture) else ""
 
 
-def _changes(camera: NamedCamera) -> str:
-    """The camera's settings that change its pictures, in words. Empty if there are none."""
-    changed = camera.model_dump(include={"rotation", "content"}, exclude_defaults=True)
-    return " and ".join(f"{name} {value}" for name, value in changed.items())
-
-
-def _topics(items: list[Item], settings: Settings) -> dict[str, str]:
-    """Each topic, with the camera that a named question about its frames names. That is empty if there is none."""
-    topics: dict[str, str] = {}
-    for topic, name in sorted({(_topic_of(item), item.name) for item in items if _topic_of(item)}):
-        named = settings.questions.get(name)
-        topics[topic] = topics.get(topic) or (named.cameras[0] if named and named.cameras else "")
-    return topics
-
-
-def _cameras_of(topics: dict[str, str], cameras: dict[str, NamedCamera]) -> dict[str, NamedCamera]:
-    """The settings show no remappings. So a topic that no camera has is its question's camera, or the default one."""
-    names = {topic: _camera_named_for(topic, cameras) or of_question for topic, of_question in topics.items()}
-    assumed = [topic for topic, name in names.items() if not name]
-    default = _changes(cameras[DEFAULT_CAMERA])
-    rivals = [name for name in cameras if name not in names.values() and _changes(cameras[name]) != default]
-    if assumed and (rivals or (default and len(set(map(base_topic, assumed))) > 1)):
-        logger.warning(
-            "No cameras.<name>.topic is %s, so these frames get the default camera's settings: %s. If another camera "
-            "took them, set its cameras.<name>.topic, so that its own rotation and content are used.",
-            " or ".join(assumed),
-            default or "rotation 0 and content auto",
-        )
-    return {topic: cameras[name or DEFAULT_CAMERA] for topic, name in names.items()}
-
-
-def _camera_named_for(topic: str, cameras: dict[str, NamedCamera]) -> str:
-    """A relative topic in the settings may be in any namespace. The longest topic that fits wins."""
-    published, fitting = "/" + base_topic(topic).lstrip("/"), {}
-    for name, camera in cameras.items():
-        own = re.sub("^~/", "", base_topic(camera.topic))
-        fits = published == own if own.startswith("/") else published.endswith(f"/{own}")
-        if fits and name != DEFAULT_CAMERA:
-            fitting[name] = len(own)
-    best = [name for name, length in fitting.items() if length == max(fitting.values())]
-    if len({_changes(cameras[name]) for name in best}) > 1:
-        message = "The cameras %s share %s, but differ in rotation or content. Its frames get the settings of %s."
-        logger.warning(message, " and ".join(best), topic, best[0])
-    return best[0] if best else ""
-
-
 def _warn_of_plain_files(items: list[Item], changes: str) -> None:
-    if plain := [item for item in items if not (_topic_of(item) or isinstance(item.pictures[0], RecordedPicture))]:
+    if plain := [item for item in items if not (topic_of(item) or isinstance(item.pictures[0], RecordedPicture))]:
         logger.warning(
             "The camera has %s, but %d questions, such as %s, are about picture files, which are sent as they are. "
             "If the files hold frames as the camera published them, declare a named question, or fill in the "

@@ -23,7 +23,7 @@ def check_stations(settings: Settings) -> Iterator[Finding]:
             yield Finding("failed", f"station of {place}", str(error).removeprefix(f"{place}: "))
     for station, own in names.items():
         yield from (Finding("warning", f"station {station.path}", warning) for warning in station.warnings)
-        facts = f"Its pixels are those of a {station.size[0]}x{station.size[1]} picture. Pictures in use: "
+        facts = f"{station.first_picture} sets its pixels, {station.size[0]}x{station.size[1]}. Pictures in use: "
         yield Finding("ok", f"station {station.path}", f"{facts}{station.picture_count}. It serves {', '.join(own)}.")
     for first, second in combinations(names, 2):
         if first.digest != second.digest and first.looks_like(second):

@@ -20,6 +20,7 @@ from support.stations import (
     error,
     pose,
     pump,
+    racks,
     seen,
     station_of,
     with_thing,
@@ -140,6 +141,14 @@ def test_the_same_shelves_with_other_signs_are_another_place():
     for place in (shelves(), shelves((13, 150, 40), (14, 390, 230))):
         with pytest.raises(NotAtStation):
             placed(station, seen(place, pose(10, 5), seed=1))
+
+
+@pytest.mark.parametrize("stocked", [1, 0.3])
+def test_the_racks_of_the_next_aisle_are_another_place(stocked):
+    station, along = station_of(seen(racks(0, stocked=stocked))), pose(120, 3)
+    assert error(placed(station, seen(racks(0, stocked=stocked), along, seed=1)), along) < 1
+    with pytest.raises(NotAtStation):
+        placed(station, seen(racks(1, stocked=stocked), pose(9, 5), seed=1))
 
 
 def test_shelves_on_which_one_of_two_signs_has_moved_are_ambiguous():
