@@ -56,6 +56,7 @@ build/uv/bin/uv:
 bench: setup
 	$(BIN)/python benchmarks/embedded_speed.py
 	$(BIN)/python benchmarks/debate_cost.py
+	$(BIN)/python benchmarks/first_question.py
 	$(BIN)/python benchmarks/calls_in_sequence.py
 	$(BIN)/python benchmarks/node_overhead.py
 	$(BIN)/python benchmarks/four_cameras.py
