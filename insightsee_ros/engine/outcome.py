@@ -12,15 +12,17 @@ from insightsee_ros.settings.settings import Settings
 
 
 def concluded(draft: Decision, conclusion: Conclusion, task: Task, policy: ConfidencePolicy) -> Decision:
-    verdict = conclusion.verdict
+    verdict, policy = conclusion.verdict, policy.for_decision(draft)
     probabilities = policy.calibrated({a: p for a, p in verdict.probabilities.items() if a}, verdict.answer)
     candidates = (task.candidates or tuple(probabilities)) if probabilities else ()
     confidence = probabilities.get(verdict.answer)
+    is_calibrated = policy.fit is not None and confidence is not None
     draft = replace(
         draft,
         best_guess=verdict.answer,
         confidence=confidence,
-        calibrated=policy.fit is not None and confidence is not None,
+        calibrated=is_calibrated,
+        raw_confidence=verdict.probabilities[verdict.answer] if is_calibrated else None,
         candidates=candidates,
         probabilities=tuple(probabilities.get(candidate, 0.0) for candidate in candidates),
         rationale=verdict.rationale,
@@ -31,7 +33,8 @@ def concluded(draft: Decision, conclusion: Conclusion, task: Task, policy: Confi
     if doubt := verdict.doubt or policy.doubt(confidence):
         view_may_help = verdict.doubt or not policy.not_covered
         cure = conclusion.cure if view_may_help else "The model's answer is in best_guess."
-        return replace(draft, status=Status.UNSURE, message=_sentences(doubt, cure, conclusion.remark))
+        message, is_guess = _sentences(doubt, cure, conclusion.remark), policy.withholds_guesses and not verdict.doubt
+        return replace(draft, status=Status.UNSURE, message=message, guess_withheld=is_guess)
     as_expected = task.meets_expectation(verdict.answer)
     unexpected = f"The answer is {verdict.answer!r}, but {task.expect!r} was expected. {task.hint_about_range}"
     return replace(
