@@ -159,9 +159,7 @@ class FindingJob(RequestJob):
         expected = task.expected_range or Range.only(task.expect)
         side = expected.side(str(count)) or 0
         if doubts and not (count and (side > 0 or (side == 0 and expected.high.value.is_infinite()))):
-            doubt = " ".join(
-                [f"It was seen, with a count of {count} or more." if count else "Nothing was found.", *doubts]
-            )
+            doubt = " ".join([f"The count is {count} or more." if count else "Nothing was found.", *doubts])
             return Conclusion(Verdict(answer=str(count), doubt=doubt), " ".join(cures), gathered.remark)
         more = ["There may be more.", *doubts] if doubts else []
         return Conclusion(Verdict(answer=str(count)), remark=" ".join([*more, gathered.remark]))

@@ -25,8 +25,9 @@ class Ranked(NamedTuple):
     logits: Floats
     """How well each frame fits the text. It is NaN for a frame that has no vector yet."""
 
-    def since(self, time_ns: float) -> "Ranked":
-        return Ranked._make(column[self.until_ns >= time_ns] for column in self)
+    def within(self, start_ns: int, end_ns: int) -> "Ranked":
+        overlaps = (self.until_ns >= start_ns) & (self.from_ns <= end_ns)
+        return Ranked._make(column[overlaps] for column in self)
 
 
 class Ranking:

@@ -22,6 +22,8 @@ from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 
 NO_MEMORY = "There is no memory. Set memory to a folder, and restart."
 
+_LONGEST = 4e9  # seconds: any more would overflow in nanoseconds
+
 
 def submit_recall(
     engine: EngineRuntime, memory: Memory | None, recall: Recall, *, refusal: Failure | None = None
@@ -48,23 +50,22 @@ class _RecallJob(FindingJob):
         memory, since = self._memory, cast(Recall, self._question).since
         deadline = time.monotonic() + self.trace.seconds_left(self._settings) / 2  # the rest is for the checks
         now_ns, folder = memory.catch_up(), memory.folder
-        start_ns = now_ns - round(since * SECOND) if since else 0
+        start_ns = now_ns - round(min(since, _LONGEST) * SECOND) if since else 0
         with suppress(StoreError):  # the frames that are left without a vector count as unchecked
             while check.text and time.monotonic() < deadline and not self.decision.done():
-                if not folder.embed_next(since_ns=max(0, start_ns)):
+                if not folder.embed_next(within=(start_ns, now_ns)):
                     break
         everything = folder.ranking.rank(check.text)
         searched, needed = self._cameras(check, everything)
-        ranked = {name: own for name in searched if len((own := everything[name].since(start_ns)).ids)}
+        ranked = {name: own for name in searched if len((own := everything[name].within(start_ns, now_ns)).ids)}
         cameras = [(folder, own) for own in ranked.values()]
         if not since:
             start_ns = min((int(own.from_ns[0]) for own in ranked.values()), default=now_ns)
 
         late_ns, doubts, covered_ns = max_gap_ns(self._settings.max_frame_age), [], now_ns - start_ns
         for name in needed:
-            gaps = gaps_within(
-                ranked.get(name), Gap(start_ns, now_ns), early_ns=0 if since else late_ns, late_ns=late_ns
-            )
+            early_ns = 0 if since else late_ns  # cameras do not start at the same moment
+            gaps = gaps_within(ranked.get(name), Gap(start_ns, now_ns), early_ns=early_ns, late_ns=late_ns)
             if name not in everything:
                 doubts.append(f"The memory has no frame of the camera {name}.")
             elif gaps:
@@ -80,7 +81,7 @@ class _RecallJob(FindingJob):
         if not since and everything and min(own.ids[0] for own in everything.values()) > 1:
             doubts.append("Older frames have been removed to stay within max_memory_mb.")
         cure = f"The last {covered_ns // SECOND} s are covered: set since to that." if covered_ns >= SECOND else ""
-        return Gathered(list(cameras), doubts, cure)
+        return Gathered(cameras, doubts, cure)
 
     def _cameras(self, check: Check, stored: Mapping[str, Ranked]) -> tuple[list[str], list[str]]:
         """The cameras whose frames are searched, and those that must cover the time."""
@@ -92,8 +93,8 @@ class _RecallJob(FindingJob):
             raise Failure(Status.BAD_REQUEST, f"The question is about the camera {check.camera}. Leave cameras out.")
         if named := named or [check.camera] * bool(check.camera):
             return [name for name in named if name in stored], named
-        is_unused = known[1:] and DEFAULT_CAMERA not in stored  # a robot may have only named cameras
-        return list(stored), known[1:] if is_unused else known
+        has_default = DEFAULT_CAMERA in stored or getattr(self._pipeline.cameras.get(DEFAULT_CAMERA), "received", 0)
+        return list(stored), known if has_default else known[1:] or known  # a robot may have only named cameras
 
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:
         sightings = tuple(map(_sighting, found))

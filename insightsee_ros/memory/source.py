@@ -18,6 +18,8 @@ from insightsee_ros.networks.siglip.siglip import Floats, siglip_input
 
 PICTURES_FOLDER = "memory-frames"
 
+_ALL_TIME = 0, 2**63 - 1
+
 
 class Source(ABC):
     def __init__(self, path: Path, store: Store) -> None:
@@ -94,11 +96,13 @@ class MemoryFolder(Source):
         with self.store.transaction() as tables:
             return int(tables.execute("SELECT count(*) FROM frames WHERE NOT has_vector").fetchone()[0])
 
-    def embed_next(self, *, since_ns: int = 0, embed: Callable[[Pixels], Floats] | None = None) -> bool:
+    def embed_next(
+        self, *, within: tuple[int, int] = _ALL_TIME, embed: Callable[[Pixels], Floats] | None = None
+    ) -> bool:
         """Give its vector to the newest frame that has none. Returns whether there was one. Raises StoreError."""
         with self.store.transaction() as tables:
-            clause = "WHERE NOT has_vector AND until_ns >= ? ORDER BY id DESC LIMIT 1"
-            if not (stored := next(tables.frames(clause, since_ns), None)):
+            clause = "WHERE NOT has_vector AND until_ns >= ? AND from_ns <= ? ORDER BY id DESC LIMIT 1"
+            if not (stored := next(tables.frames(clause, *within), None)):
                 return False
         try:
             pixels = siglip_input(upright(as_frame(self.picture(stored)), stored.details["rotation"]))

@@ -81,9 +81,17 @@ def test_frames_are_embedded_for_a_recall_and_are_unchecked_until_they_are(robot
     robot.memory.embedder.close()
     robot.sees(place(1), place(2, 40))
     with monkeypatch.context() as patch:
-        patch.setattr(robot.memory.folder, "embed_next", lambda since_ns: False)
+        patch.setattr(robot.memory.folder, "embed_next", lambda within: False)
         assert "unchecked: 2" in doubt(robot.recall())
     assert robot.recall().answer == "1"
+
+
+def test_frames_that_arrive_during_a_recall_are_no_part_of_it(robot, networks):
+    robot.memory.embedder.close()
+    robot.sees(place(1))
+    networks[0].before_each = lambda: robot.sees(place(robot.cameras.now))
+    assert (robot.recall(since=1e300).status, robot.recall(since=1).answer) == (Status.UNSURE, "0")
+    assert networks[0].embedded == 2
 
 
 def test_candidates_beyond_the_checks(robot, networks):

@@ -10,9 +10,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from insightsee_ros import Encoded
+from insightsee_ros import Encoded, Settings
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.msg import Decision
+from insightsee_ros.nodes.common.pose import check_pose
 from insightsee_ros.nodes.perception.node import PerceptionNode
 from insightsee_ros.srv import Recall
 from support.lifecycle import transition
@@ -96,3 +97,13 @@ def test_without_a_memory_both_services_say_what_to_do(robot, start_node):
     assert "Set memory" in recall().decision.message
     decision = robot.ask("When did you last see the ladder?")
     assert (decision.status, "~/recall" in decision.message) == (Decision.STATUS_BAD_REQUEST, True)
+
+
+def test_the_doctor_checks_the_pose_topic(robot):
+    robot.publisher(Odometry, "odom"), robot.publisher(topic="image")
+
+    def finding(topic):
+        return next(check_pose(robot.node, Settings(memory="folder", pose_topic=topic)))
+
+    assert [finding(topic).grade for topic in ("odom", "image", "no name")] == ["ok", "warning", "failed"]
+    assert "has the type sensor_msgs/msg/Image" in finding("image").message

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -11,8 +12,9 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from insightsee_ros.core import SECOND, Header, SettingsError, Time
+from insightsee_ros.core import SECOND, Finding, Header, SettingsError, Time
 from insightsee_ros.core.recalling import Pose
+from insightsee_ros.settings.settings import Settings
 
 _TYPES = {
     "geometry_msgs/msg/PoseStamped": PoseStamped,
@@ -100,3 +102,13 @@ class PoseSource:
         header = Header(Time.from_ns(Time(stamp.sec, stamp.nanosec).ns or sent_ns), message.header.frame_id)
         place, turn = pose.position, pose.orientation
         return Pose((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w), header)
+
+
+def check_pose(node: Node, settings: Settings) -> Iterator[Finding]:
+    """For `doctor`, once its node has had time to discover the publishers."""
+    if settings.memory and settings.pose_topic:
+        try:
+            fault = PoseSource(node, settings.pose_topic).fault
+            yield Finding("warning" if fault else "ok", "pose", fault or f"{settings.pose_topic} publishes poses.")
+        except SettingsError as error:
+            yield Finding("failed", "pose", str(error))

@@ -10,6 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from insightsee_ros.core import SECOND, Decision, Status
+from insightsee_ros.core.recalling import RecallDecision
 from insightsee_ros.engine.request_job import RequestResult
 from insightsee_ros.memory.memory import Memory
 from insightsee_ros.networks.detector.owlvit import DETECTOR_NAME
@@ -43,6 +44,8 @@ class Diagnostics:
         decision = result.decision
         if decision.status is Status.BUSY:
             self._busy_until = time.monotonic() + _WINDOW
+        elif isinstance(decision, RecallDecision) and not decision.usage.calls:
+            return  # the memory has a status of its own
         elif decision.model == DETECTOR_NAME:
             self._last_of_detector = decision if decision.status in _MODEL_STATUSES else self._last_of_detector
         elif decision.status is Status.MODEL_ERROR or (decision.status in _MODEL_STATUSES and decision.usage.calls):
