@@ -36,6 +36,7 @@ ON_A_NEW_SERVER = ("adaptive", "grounded")
 def rows(name, dataset, out, model):
     _, strategy, steps = LINES[name]
     flags = ["--out", out / name, "--model", model, "--strategy", strategy, "--set", f"adaptive_steps={steps}"]
+    flags += ["--set", "min_confidence=0"]  # so that every best guess is scored
     subprocess.run([*INSIGHTSEE, "eval", dataset, *flags], check=True, stdout=subprocess.DEVNULL)
     return list(RunFolder.finished(out / name).rows.values())
 

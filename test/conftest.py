@@ -7,8 +7,10 @@ from PIL import Image
 
 from insightsee_ros import Frame, Question, Settings
 from insightsee_ros.engine.runtime import EngineRuntime
+from insightsee_ros.networks.tools import TOOLS
 from insightsee_ros.settings.store import SettingsStore
 from support.embedded import ScriptedEmbedded
+from support.networks import replace_network
 from support.pictures import quadrants
 from support.server import ScriptedServer
 
@@ -24,6 +26,13 @@ def _restored_logger():
     yield
     logger.setLevel(level)
     logger.handlers[:] = handlers
+
+
+@pytest.fixture(autouse=True)
+def _unopened_tools(monkeypatch):
+    """The agents' tools open only when a question uses them, so that a debate in a test starts no real network."""
+    for tool in TOOLS.values():
+        replace_network(monkeypatch, tool, object)
 
 
 @pytest.fixture

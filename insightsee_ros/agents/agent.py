@@ -1,11 +1,11 @@
 """What every agent does: prompt its model, read the reply, and ask once more when the reply is not plain."""
 
-import asyncio
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from insightsee_ros.agents.open_calls import OpenCalls
 from insightsee_ros.agents.probabilities import answer_probabilities
-from insightsee_ros.agents.stance import Stance
+from insightsee_ros.agents.stance import Evidence, Stance
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Exchange, Transcript
 from insightsee_ros.answers.failures import says_no_picture, shows_failure
@@ -23,33 +23,8 @@ YES_OR_NO = Task("", YES_NO, ("yes", "no"))
 MOST_ORDERS = 4
 """The most orders in which a model is shown the choices, to average out its position bias."""
 _SAMPLING_TEMPERATURE = 0.7
-
-
-@dataclass(frozen=True)
-class Priors:
-    """The answers' probabilities before any argument. They are kept by model, or by role where a strategy sets them."""
-
-    of: dict[str, dict[str, float]] = field(default_factory=dict)
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
-class OpenCalls:
-    """The tasks that call a panel's models. A strategy can leave some running, as `asyncio.gather` may do."""
-
-    def __init__(self) -> None:
-        self._tasks: set[asyncio.Task[Any] | None] = set()
-        self._closed = False
-
-    def enter(self) -> None:
-        if self._closed:
-            raise asyncio.CancelledError
-        self._tasks.add(asyncio.current_task())
-
-    def close(self) -> None:
-        """Cancel the calls in other tasks, and refuse new ones."""
-        self._closed = True
-        for task in filter(None, self._tasks - {asyncio.current_task()}):
-            task.cancel()
+_SENTENCE_ENDS = (". ", "\n")
+_LONGEST_SENTENCE = 40  # tokens; a longer one is nearly always a list that goes round in circles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,12 +36,15 @@ class Agent:
     task: Task
     scene: Scene
     images: tuple[PromptImage, ...]
+    image_side: int
     templates: Templates
     transcript: Transcript
     temperature: float
     seed: int | None
-    priors: Priors
     open_calls: OpenCalls
+    looks: tuple[Stance, ...] = ()
+    """The reasoners' stances from the picture alone, before any description or argument."""
+    evidence: Evidence | None = None
 
     async def answer(self, step: Step = "answer") -> Stance:
         """Answer in one call, without being asked for a reason, and add that turn to the transcript."""
@@ -102,7 +80,7 @@ class Agent:
     async def try_for_stance(self, prompt: Prompt | None = None, task: Task | None = None) -> Stance | None:
         """Make a call that only adds evidence. When its reply is unreadable, the request goes on without it."""
         try:
-            return (await self.ask_for_stance(prompt, task))[0]
+            return await self.from_one_token(prompt, task) or (await self.ask_for_stance(prompt, task))[0]
         except Unreadable:
             return None
         except RequestRefused:
@@ -110,12 +88,32 @@ class Agent:
                 raise
             return None  # a server for vision models may refuse a request that has no picture
 
+    async def from_one_token(self, prompt: Prompt | None, task: Task | None = None) -> Stance | None:
+        """The embedded model's first token has the probabilities of all candidates. Further ones only take time."""
+        prompt, task = prompt or self.prompt("answer", 1), task or self.task
+        if not (self.model.takes_prefill and task.candidates) or self.model.together or self.temperature:
+            return None
+        prefill = "" if task.in_words else "Answer:"
+        reply = await self._complete(replace(prompt, prefill=prefill, max_tokens=1, logprobs=True))
+        if (reading := read(reply.text, task)) and (odds := answer_probabilities(reading.answer, reply.tokens, task)):
+            return Stance(self.role, reading.answer, "", odds)
+        return None
+
     async def ask_for_prose(self, prompt: Prompt) -> str:
         if not (prose := _prose_of(reply := await self._complete(prompt))):
             prompt = _repeated(prompt, reply, self.render("again", kind=""))
             if not (prose := _prose_of(reply := await self._complete(prompt))):
                 raise self._unreadable(reply, prompt)
         return prose
+
+    async def ask_for_sentence(self, template: str, max_tokens: int, *, opening: str = "", **values: Any) -> str:
+        """Short prose. The embedded model goes on from `opening`, and is stopped at the end of its first sentence."""
+        prompt = self.prompt(template, max_tokens, opening=opening, **values)
+        if not self.model.takes_prefill:
+            return await self.ask_for_prose(prompt)
+        length = min(max_tokens, _LONGEST_SENTENCE)
+        sentence = await self.ask_for_prose(replace(prompt, prefill=opening, stop=_SENTENCE_ENDS, max_tokens=length))
+        return sentence.rstrip(", ") + "." * (sentence[-1] not in ".!?")
 
     def rotations(self, most: int) -> list["Agent"]:
         """Copies of this agent that see the choices in evenly rotated orders. The first has the original order."""

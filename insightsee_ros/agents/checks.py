@@ -1,29 +1,48 @@
-"""Ways to gather evidence about an answer without an argument. Each takes one round of short calls, or OCR."""
+"""Ways to gather evidence about an answer without an argument. Each takes one round of short calls."""
 
-import asyncio
-import logging
 from dataclasses import replace
 
 from insightsee_ros.agents.agent import MOST_ORDERS, YES_OR_NO, Agent
 from insightsee_ros.agents.stance import MIN_PROBABILITY, Stance, blended, pooled, reweighed
 from insightsee_ros.answers.reading import CANNOT_TELL
 from insightsee_ros.common.concurrency import run_concurrently
-from insightsee_ros.networks.ocr import read_writing
 
-logger = logging.getLogger(__name__)
+SURE = 0.8
+"""Further evidence seldom overturns two answers that agree with this probability."""
 
 # What a model answers without a picture is partly bias and partly common sense. Removing all of it was measured
 # to be worse than removing half.
 _BIAS_REMOVED = 0.5
+_BLIND_ORDERS = 2
 _SMOOTHING = 0.2  # without this, a model that is very sure without a picture would overturn what it sees with one
 
 
-async def verify_each_choice(agent: Agent) -> Stance:
+async def first_looks(picker: Agent, tester: Agent) -> list[Stance]:
+    """Two small models' answers from the picture alone, which they reach in different ways, and so err differently.
+
+    There are none unless they can be weighed. A capable model needs none, because its own reasoning leads it better.
+    """
+    if picker.model.together or tester.model.together or picker.temperature:
+        return []
+    if not ((picked := await picker.try_for_stance()) and picker.can_weigh(picked)):
+        return []
+    tested = (await verify(tester, picked))[1]
+    both = blended([picked.probabilities, tested.probabilities])
+    if picker.task.candidates and max((picker.evidence.applied_to(both) if picker.evidence else both).values()) < SURE:
+        picked = await debias(picker, picked, rotate=True, blind=True)
+    return [stance for stance in (picked, tested) if stance.probabilities]
+
+
+async def verify(agent: Agent, picked: Stance) -> tuple[str, Stance]:
+    """The words for the turn, and the stance."""
+    return await (verify_each_choice(agent) if agent.task.candidates else _verify_answer(agent, picked.answer))
+
+
+async def verify_each_choice(agent: Agent) -> tuple[str, Stance]:
     """Ask about each choice as a yes/no question of its own. Yes and no themselves are offered in the other order."""
     if agent.task.in_words:
         stance = await agent.rotations(2)[1].try_for_stance() or Stance(agent.role, CANNOT_TELL)
-        text = f"With yes and no the other way round: {stance.answer or 'cannot tell'}."
-        return agent.transcript.add("test", text, stance)
+        return (f"With yes and no the other way round: {stance.answer or 'cannot tell'}.", stance)
     choices = agent.task.candidates
     replies = dict(zip(choices, await run_concurrently(_is_correct(agent, c) for c in choices), strict=True))
     approved = [choice for choice, reply in replies.items() if reply.answer == "yes"]
@@ -31,23 +50,24 @@ async def verify_each_choice(agent: Agent) -> Stance:
     if agent.can_weigh(*replies.values()):
         ratios = {choice: _yes_to_no_ratio(reply) for choice, reply in replies.items()}
         stance = reweighed(stance, {choice: ratio / sum(ratios.values()) for choice, ratio in ratios.items()})
-    return agent.transcript.add("test", " ".join(map(_described, choices, replies.values())), stance)
+    return (" ".join(map(_described, choices, replies.values())), stance)
 
 
-async def verify_answer(agent: Agent, proposed: Stance) -> Stance:
+async def _verify_answer(agent: Agent, answer: str) -> tuple[str, Stance]:
     """Ask whether another agent's count or free text is correct. Such questions have no choices to go through."""
     stance = Stance(agent.role, CANNOT_TELL)
-    if not (answer := proposed.answer):
-        return stance
+    if not answer:
+        return ("There is no answer to test.", stance)
     if (reply := await _is_correct(agent, answer)).answer == "yes":
         stance = Stance(agent.role, answer, "", {answer: reply.confidence} if reply.confidence else {})
-    return agent.transcript.add("test", _described(answer, reply), stance)
+    return (_described(answer, reply), stance)
 
 
 async def debias(agent: Agent, first: Stance, *, rotate: bool, blind: bool) -> Stance:
     """Correct a first answer for position bias (`rotate`), and for what the model says without a picture (`blind`)."""
     orders = agent.rotations(MOST_ORDERS if rotate and not agent.task.in_words else 1)
-    blind_orders = [replace(order, images=()) for order in orders if blind and agent.can_weigh(first)]
+    few_orders = agent.rotations(min(len(orders), _BLIND_ORDERS))
+    blind_orders = [replace(order, images=()) for order in few_orders if blind and agent.can_weigh(first)]
     replies = await run_concurrently(order.try_for_stance() for order in orders[1:] + blind_orders)
     seen, unseen = [first, *filter(None, replies[: len(orders) - 1])], list(filter(None, replies[len(orders) - 1 :]))
     if len(seen) == 1 and not unseen:
@@ -60,6 +80,7 @@ async def debias(agent: Agent, first: Stance, *, rotate: bool, blind: bool) -> S
         stance = reweighed(first, blended([blended([s.probabilities for s in seen]), bias], [1, -_BIAS_REMOVED]))
     else:
         stance = reweighed(first, pooled([replace(ballot, probabilities={}) for ballot in seen]))
+    text += f' Allowing for such habits, the picture speaks most for "{stance.answer}".' if stance.answer else ""
     return agent.transcript.add("recheck", text.strip(), stance)
 
 
@@ -70,19 +91,6 @@ async def referee(agent: Agent, first: Stance, second: Stance) -> bool:
     finding = "mean the same" if same else "differ"
     agent.transcript.add_turn(agent.role, "referee", f'"{first.answer}" and "{second.answer}" {finding}.')
     return same
-
-
-async def context_with_ocr(agent: Agent) -> str:
-    """The question's context, together with the text that OCR finds in the scene."""
-    try:
-        regions = await asyncio.to_thread(read_writing, agent.scene)
-    except Exception as error:  # the OCR runtime can raise anything, and the agents can still look at the picture
-        logger.warning("OCR failed, and is left out of this answer: %r", error)
-        agent.transcript.add_turn(agent.role, "read", "OCR failed.")
-        return agent.task.context
-    lines = [region.label for region in regions]
-    agent.transcript.add_turn(agent.role, "read", "\n".join(lines) or "No writing was found.", regions=tuple(regions))
-    return agent.render("writing", lines=lines) if lines else agent.task.context
 
 
 async def _is_correct(agent: Agent, proposed: str) -> Stance:

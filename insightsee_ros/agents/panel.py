@@ -6,17 +6,19 @@ Users write their own strategies against these classes, so each public member of
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from insightsee_ros.agents.agent import Agent, OpenCalls, Priors
+from insightsee_ros.agents.agent import Agent
 from insightsee_ros.agents.checks import referee
-from insightsee_ros.agents.reply_styles import argue, describe
+from insightsee_ros.agents.open_calls import OpenCalls
+from insightsee_ros.agents.reply_styles import argue, describe, overview
 from insightsee_ros.agents.stance import Stance, reworded
 from insightsee_ros.agents.templates import Templates
 from insightsee_ros.agents.transcript import Transcript
 from insightsee_ros.answers.phrases import normalise
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.scene import Scene
-from insightsee_ros.core import ROLES, PromptImage, Role
+from insightsee_ros.core import ROLES, Role
 from insightsee_ros.models.model import Models
 from insightsee_ros.settings.settings import Settings
 
@@ -35,7 +37,7 @@ class _Voter(_Member):
 class Describer(_Member):
     async def describe(self) -> str:
         """Describe the whole scene, then the part that the question is about. The describer never sees the choices."""
-        return await describe(self._agent)
+        return await describe(self._agent, await overview(self._agent))
 
 
 class Reasoner(_Voter):
@@ -101,20 +103,26 @@ def agents_of(panel: Panel) -> Mapping[Role, Agent]:
     return panel._agents
 
 
-def panel_with(panel: Panel, *, task: Task) -> Panel:
-    """The same agents, with another task."""
-    return Panel({role: replace(agent, task=task) for role, agent in panel._agents.items()})
+def panel_with(panel: Panel, **changes: Any) -> Panel:
+    """The same agents, with other values in some of their fields, such as `task`."""
+    return Panel({role: replace(agent, **changes) for role, agent in panel._agents.items()})
+
+
+def with_looks(panel: Panel, looks: Sequence[Stance]) -> Panel:
+    """A decider with a model of its own is not given the reasoners' looks, because it is there to judge for itself."""
+    models = {panel._agents[look.author].model.name for look in looks}
+    return Panel({r: replace(a, looks=tuple(looks) * (a.model.name in models)) for r, a in panel._agents.items()})
 
 
 def create_panel(
     task: Task, scene: Scene, models: Models, settings: Settings, templates: Templates, transcript: Transcript
 ) -> Panel:
-    agent = partial(Agent, task=task, scene=scene, templates=templates, transcript=transcript, priors=Priors())
+    agent = partial(Agent, task=task, scene=scene, templates=templates, transcript=transcript)
     agent = partial(agent, temperature=settings.temperature, seed=settings.seed, open_calls=OpenCalls())
-    images = encoded_for(scene, models, settings)
-    return Panel({role: agent(role=role, model=models[role], images=images[role]) for role in ROLES})
+    sides = image_sides(scene, models, settings)
+    return Panel({r: agent(role=r, model=models[r], images=scene.encoded(n), image_side=n) for r, n in sides.items()})
 
 
-def encoded_for(scene: Scene, models: Models, settings: Settings) -> dict[Role, tuple[PromptImage, ...]]:
-    """Each agent's pictures. The scene keeps them, so only the first call takes time, and belongs on a thread."""
-    return {role: scene.encoded(settings.max_image_side or models[role].image_side(len(scene.views))) for role in ROLES}
+def image_sides(scene: Scene, models: Models, settings: Settings) -> dict[Role, int]:
+    """The longest side of each agent's pictures."""
+    return {role: settings.max_image_side or models[role].image_side(len(scene.views)) for role in ROLES}

@@ -3,31 +3,43 @@
 from dataclasses import replace
 from typing import Any
 
-from insightsee_ros.agents.agent import MOST_ORDERS, Agent
-from insightsee_ros.agents.stance import Stance, blended, reweighed
-from insightsee_ros.answers.certainty import is_plain_reason
+from insightsee_ros.agents.agent import Agent
+from insightsee_ros.agents.reasons import reason_for
+from insightsee_ros.agents.stance import Stance, blended, in_first_wording, pooled, reweighed
 from insightsee_ros.answers.failures import describes_nothing
-from insightsee_ros.answers.reading import CANNOT_TELL, argues_for_another, overrules
-from insightsee_ros.common.concurrency import run_concurrently
+from insightsee_ros.answers.reading import CANNOT_TELL
 from insightsee_ros.core import Step
-from insightsee_ros.models.chat import Prompt
+
+_NO_CHOICES: dict[str, Any] = {"choices": [], "candidates": ()}
+_HEARSAY = 0.5  # an answer after the debate mostly echoes the looks, so it counts half as much as each of them
+_DETAIL_OPENS = "I see"  # left to itself, the embedded model answers the question
 
 
-async def describe(agent: Agent) -> str:
-    length = agent.model.spec.description_tokens
-    no_choices: dict[str, Any] = {"choices": [], "candidates": ()}
+async def overview(agent: Agent) -> str:
+    """The global part of the description, if it takes a call of its own. That needs neither question nor tools."""
     if agent.model.together:
-        description = await agent.ask_for_prose(agent.prompt("describe", 2 * length, **no_choices))
+        return ""
+    return await agent.ask_for_sentence("describe_global", agent.model.spec.description_tokens, **_NO_CHOICES)
+
+
+async def describe(agent: Agent, scene: str) -> str:
+    """`scene` is the overview."""
+    length = agent.model.spec.description_tokens
+    if agent.model.together:
+        description = await agent.ask_for_prose(agent.prompt("describe", 2 * length, **_NO_CHOICES))
     else:
-        scene = await agent.ask_for_prose(agent.prompt("describe_global", length, **no_choices))
-        detail = await agent.ask_for_prose(agent.prompt("describe_detail", length, description=scene, **no_choices))
+        values = _NO_CHOICES | {"description": scene, "opening": _DETAIL_OPENS * agent.model.takes_prefill}
+        detail = await agent.ask_for_sentence("describe_detail", length, **values)
         description = f"Global: {scene}\nDetail: {detail}"
     agent.transcript.add_turn(agent.role, "describe", description)
     return description
 
 
 async def argue(agent: Agent, step: Step, **values: Any) -> Stance:
-    """Give a reason and the stance that follows from it. The prompt holds the debate so far."""
+    """Take a stance, and give its reason. The prompt holds the debate so far.
+
+    A capable model reasons first. A small one contradicts its own reasoning, so it takes its stance first.
+    """
     spec = agent.model.spec
     values["debate"] = [] if step == "propose" else agent.transcript.arguments()
     values["findings"] = agent.transcript.findings()
@@ -38,35 +50,34 @@ async def argue(agent: Agent, step: Step, **values: Any) -> Stance:
         stance, reply = await agent.ask_for_stance(prompt)
         words = stance.reason or reply
     else:
-        prefill = agent.render("opening", **values) if agent.model.takes_prefill else ""
-        words = await agent.ask_for_prose(replace(agent.prompt(step, spec.reason_tokens, **values), prefill=prefill))
-        stance = await _stance_after(agent, words, values)
+        stance, words = await reason_for(agent, step, await _stance(agent, step, values), values)
     return agent.transcript.add(step, words, stance)
 
 
-async def _stance_after(agent: Agent, reason: str, values: dict[str, Any]) -> Stance:
-    """A small model has a position bias, and it follows the words in its prompt even when they are wrong.
+async def _stance(agent: Agent, step: Step, values: dict[str, Any]) -> Stance:
+    """A small model believes the words in its prompt more than the picture, so the first looks count most.
 
-    So the stance is read under two orders of the choices, and the prior from the picture alone counts just as much.
+    A reasoner proposes what its own look says. In a dispute, both looks count, and so does the answer to the debate.
     """
+    voices = [look for look in agent.looks if step != "propose" or look.author == agent.role]
+    weights = [1.0] * len(voices)
+    is_disputed = step == "challenge" or (step == "decide" and values["first"].answer != values["second"].answer)
+    if is_disputed or not voices:
+        if not agent.can_weigh(heard := await _after_hearing(agent, values)):
+            return heard
+        voices, weights = [*voices, heard], [*weights, _HEARSAY]
+    if agent.task.candidates:
+        probabilities = blended([voice.probabilities for voice in voices], weights)
+    else:
+        probabilities = pooled(in_first_wording(voices, agent.task))
+    if agent.evidence:
+        probabilities = agent.evidence.applied_to(probabilities)
+    return reweighed(Stance(agent.role, CANNOT_TELL), probabilities)
 
-    def prompt(variant: Agent) -> Prompt:
-        return variant.prompt("stance", agent.model.spec.answer_tokens, reason=reason, **values)
 
-    stance, _ = await agent.ask_for_stance(prompt(agent), confirm=not is_plain_reason(reason, agent.task))
-    if overrules(reason, stance.answer, agent.task):
-        return Stance(agent.role, CANNOT_TELL, reason)
-    stance = replace(stance, reason="" if argues_for_another(reason, stance.answer, agent.task) else reason)
-    if agent.task.candidates and agent.can_weigh(stance):
-        _, rotated = agent.rotations(2)
-        argued = blended([one.probabilities for one in (stance, await rotated.try_for_stance(prompt(rotated))) if one])
-        stance = reweighed(stance, blended([argued, await _prior(agent)]))
-    return stance
-
-
-async def _prior(agent: Agent) -> dict[str, float]:
-    async with agent.priors.lock:
-        if not (prior := agent.priors.of.get(agent.role) or agent.priors.of.get(agent.model.name)):
-            stances = await run_concurrently(rotated.try_for_stance() for rotated in agent.rotations(MOST_ORDERS))
-            prior = agent.priors.of[agent.model.name] = blended([one.probabilities for one in stances if one])
-    return prior
+async def _after_hearing(agent: Agent, values: dict[str, Any]) -> Stance:
+    """Reasoner B sees the choices in another order, so that the two do not agree from position bias alone."""
+    if agent.role == "reasoner_b" and agent.task.candidates:
+        agent = agent.rotations(2)[1]
+    prompt = agent.prompt("stance", agent.model.spec.answer_tokens, **values)
+    return await agent.from_one_token(prompt) or replace((await agent.ask_for_stance(prompt))[0], reason="")

@@ -39,6 +39,26 @@ class Verdict:
     split: bool = False
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """What a tool found, as the factor by which it changes the odds of each answer."""
+
+    answer: str
+    reason: str
+    ratios: dict[str, float]
+    otherwise: float | None = None
+    """The factor for any other answer. It is None if `ratios` has every possible answer."""
+
+    def applied_to(self, probabilities: dict[str, float]) -> dict[str, float]:
+        """Bayes' rule, since a tool errs independently of the model. It adds no answer, and it ends no doubt."""
+        given = {answer: p for answer, p in probabilities.items() if answer}
+        odds = {answer: p * self.ratios.get(answer, self.otherwise or 1) for answer, p in given.items()}
+        # Without candidates, what the probabilities lack belongs to other answers. With them, it belongs to doubt.
+        rest = 0 if self.otherwise is None else max(0, 1 - sum(probabilities.values()))
+        scale = (sum(given.values()) + rest) / (sum(odds.values()) + rest or 1)
+        return probabilities | {answer: own * scale for answer, own in odds.items()}
+
+
 def reweighed(stance: Stance, probabilities: dict[str, float]) -> Stance:
     """The stance with new probabilities, and the answer that they favour. A reason for another answer is dropped."""
     answer = max(probabilities, key=probabilities.__getitem__)
@@ -53,6 +73,11 @@ def rationale_for(answer: str, stances: Iterable[Stance]) -> str:
 def reworded(stance: Stance, answer: str) -> Stance:
     probabilities = {answer if old == stance.answer else old: p for old, p in stance.probabilities.items()}
     return replace(stance, answer=answer, probabilities=probabilities)
+
+
+def in_first_wording(stances: Sequence[Stance], task: Task) -> list[Stance]:
+    """Stances whose answers differ only in spelling get the spelling of the first."""
+    return [reworded(s, next(o.answer for o in stances if task.kind.same(o.answer, s.answer))) for s in stances]
 
 
 def pooled(stances: Sequence[Stance]) -> dict[str, float]:
@@ -91,7 +116,7 @@ def leading_verdict(stances: Sequence[Stance], task: Task) -> Verdict | None:
     """The answer that is leading among the agents when the deadline comes."""
     if not any(stance.answer for stance in stances):
         return None
-    stances = [reworded(s, next(o.answer for o in stances if task.kind.same(o.answer, s.answer))) for s in stances]
+    stances = in_first_wording(stances, task)
     shares, held = pooled(stances), dict.fromkeys(stance.answer for stance in stances)
     leader, *tied = leaders(held, shares)
     return Verdict(

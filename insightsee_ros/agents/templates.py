@@ -18,6 +18,7 @@ _BUILT_IN = Path(__file__).with_name("prompts")
 VARIABLES = {
     *("question", "kind", "choices", "candidates", "context", "role", "together"),
     *("description", "debate", "own", "rival", "reason", "first", "second", "findings", "proposed", "lines"),
+    *("answer", "opening", "thing"),
     *("targets", "box_format", "max_objects"),
 }
 

@@ -1,11 +1,12 @@
 """Running several coroutines at the same time."""
 
 from collections.abc import Awaitable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 async def run_concurrently(work: Iterable[Awaitable[Result]]) -> list[Result]:
@@ -26,3 +27,10 @@ async def run_concurrently(work: Iterable[Awaitable[Result]]) -> list[Result]:
     if failures:
         raise failures[0]
     return [results[index] for index in sorted(results)]
+
+
+async def run_both(first: Awaitable[Result], second: Awaitable[Other]) -> tuple[Result, Other]:
+    """The same for two results of different types."""
+    work: list[Awaitable[Any]] = [first, second]
+    one, other = await run_concurrently(work)
+    return one, other

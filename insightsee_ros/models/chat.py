@@ -24,6 +24,8 @@ class Prompt:
     text: str
     prefill: str = ""
     """Words that the reply must begin with."""
+    stop: tuple[str, ...] = ()
+    """The reply ends before the first of these texts. Only the embedded server is sent any."""
     max_tokens: int
     temperature: float = 0.0
     seed: int | None = None

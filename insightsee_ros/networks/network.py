@@ -29,6 +29,12 @@ class Network(Generic[Loaded]):
                 threading.Thread(target=self._run, args=(self._loading,), name=self.name, daemon=True).start()
             return self._loading
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether loading has ended with None, as it may for a network that its user can do without."""
+        loading = self._loading
+        return bool(loading and loading.done() and not loading.exception() and loading.result() is None)
+
     def get(self) -> Loaded:
         """Wait for the network. Raises SettingsError."""
         return self.start().result()

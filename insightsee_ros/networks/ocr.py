@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from insightsee_ros.cameras.scene import Scene
-from insightsee_ros.core import Region, printable
+from insightsee_ros.core import Region, SettingsError, printable
 
 _MAX_LINES, _MAX_LINE_LENGTH = 40, 120  # a full page would push the question out of a small model's context
 _MARGIN = 48  # padding, because the detector misses text that fills the picture, as in a tight roi around a label
@@ -18,6 +18,18 @@ _reader_lock = threading.Lock()
 @cache
 def is_installed() -> bool:
     return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
+
+
+def load() -> Any:
+    """Open the reader, so that the first question does not wait for that. Raises SettingsError."""
+    if not is_installed():
+        cure = "Run `pip install '.[ocr]'` in the checkout, or scripts/install_deps on a robot."
+        raise SettingsError(f"OCR needs rapidocr and onnxruntime, and one of them is not installed. {cure}")
+    try:
+        with _reader_lock:
+            return _reader()
+    except Exception as error:  # it imports several libraries with compiled parts, which can raise anything
+        raise SettingsError(f"rapidocr cannot be opened ({error!r}). Install it again.") from error
 
 
 def read_writing(scene: Scene) -> list[Region]:

@@ -34,7 +34,9 @@ class Section(BaseModel):
         if isinstance(value, str) and get_origin(annotation) is tuple:  # from `--set`, or one name without brackets
             return [part.strip(" '\"") for part in value.strip("[] ").split(",") if part.strip()]
         if isinstance(value, list | tuple) and value and all(item == "" for item in value):
-            return ()  # ROS has no empty list, so people write [""]
+            return ()  # ROS cannot declare an empty list, so people write [""]
+        if value is None and get_origin(annotation) is tuple:
+            return ()  # ROS reads [] as a parameter without a value
         if value is None and annotation is str:
             return ""  # `base_url:` with nothing after it
         return value.strip().lower() if isinstance(value, str) and get_origin(annotation) is Literal else value

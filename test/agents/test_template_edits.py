@@ -15,7 +15,7 @@ BUILT_IN = ROOT / "insightsee_ros" / "agents" / "prompts"
         ("form", "no way to know", "no clue", "smolvlm", "the edit in form.j2 has no effect"),
         ("form", "with a number", "in digits", "smolvlm", None),
         ("describe", "two short", "two long", "smolvlm", "applies only to reply_style together"),
-        ("describe_global", "whole scene", "room", "large", "applies only to reply_style separate"),
+        ("describe_global", "the scene", "room", "large", "applies only to reply_style separate"),
         ("describe", "", "", "smolvlm", None),
     ],
 )

@@ -38,9 +38,7 @@ def start(make_engine, server, embedded, tmp_path, monkeypatch):
     [
         ("scripted", DIRECT, {}),
         ("scripted", DIRECT, {"model": "auto", "max_image_side": 1024}),
-        ("scripted", "7b6972f4586df0dc", {"strategy": "debate"}),
         ("scripted", "0d0d343a552cd8a4", {"strategy": "vote"}),
-        ("scripted", "ca9242e530460c3e", {"strategy": "adaptive"}),
         ("smolvlm-500m", SMOLVLM, EMBEDDED),
         ("smolvlm-500m", SMOLVLM_WITH_LLAMA_CPP, EMBEDDED | {"embedded_encoder": "llama.cpp"}),
     ],
@@ -53,6 +51,8 @@ def test_it_holds_where_nothing_has_changed(start, question, fitted, config_id, 
     ("fitted", "config_id", "settings", "fields", "cause"),
     [
         ("scripted", DIRECT, {"temperature": 0.5}, {}, "have changed since"),
+        ("scripted", "7b6972f4586df0dc", {"strategy": "debate"}, {}, "have changed since"),
+        ("scripted", "ca9242e530460c3e", {"strategy": "adaptive"}, {}, "have changed since"),
         ("scripted", DIRECT, {"model": "other"}, {}, "for the model scripted, not other"),
         ("scripted", DIRECT, {}, {"scope": Scope(kinds=("number",))}, "read some replies in another way"),
         ("smolvlm-500m", SMOLVLM_WITH_LLAMA_CPP, EMBEDDED, {}, "picture encoder"),

@@ -70,5 +70,5 @@ def test_a_kinds_own_prompts_and_the_installed_ocr_are_in_it(make_engine, monkey
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
     assert "prompt form.j2 of the kind number" in identity
     assert differences(identity, identity_of(make_engine(strategy="adaptive"))) == (
-        "OCR was 'installed' and is now 'not installed'"
+        "OCR was 'used' and is now 'not used'"
     )

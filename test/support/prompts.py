@@ -5,6 +5,7 @@ The telling words are taken from the templates as they are today, so rewording a
 
 import re
 from functools import cache
+from itertools import product
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from insightsee_ros.evaluation import templates as evaluation_templates
 _VALUE = "\0"
 _STANCE = SimpleNamespace(answer=_VALUE, reason=_VALUE)
 _VALUES = dict.fromkeys(("question", "description", "reason", "proposed", "reference", "answer", "grade"), _VALUE)
+_VALUES["thing"] = _VALUE
 _REASONERS = ("reasoner_a", "reasoner_b")
 
 
@@ -28,14 +30,15 @@ _OF_AGENTS = [
     Origin("decide", "decider"),
     Origin("stance", "stance"),
     Origin("referee", "referee"),
-    Origin("test", "answer"),
+    *(Origin(template, "answer") for template in ("test", "presence", "meaning")),
 ]
 _PLAIN_QUESTION = Origin("answer", "answer")
 
 
 def identify(prompt, folder=""):
     """`folder` holds templates that replace the built-in ones."""
-    return next((origin for words, origin in _telling_words(folder) if words in prompt), _PLAIN_QUESTION)
+    otherwise = Origin("stance", "stance") if "\nDetail: " in prompt else _PLAIN_QUESTION  # it may add no words
+    return next((origin for words, origin in _telling_words(folder) if words in prompt), otherwise)
 
 
 def is_second_try(prompt):
@@ -65,8 +68,9 @@ def _telling_words(folder):
 def _renderings(templates):
     values = _VALUES | dict.fromkeys(("own", "rival", "first", "second"), _STANCE)
     for origin in [*_OF_AGENTS, _PLAIN_QUESTION]:
-        for together in (True, False):
-            yield origin, templates.render(origin.template, **values, role=origin.speaker, together=together)
+        for together, kind in product((True, False), ("", "yes_no")):
+            form = {"together": together, "kind": kind, "candidates": ["yes", "no"]}
+            yield origin, templates.render(origin.template, **values, **form, role=origin.speaker)
     for template, speaker in (("judge", "judge"), ("standby", "standby"), ("referee", "judge")):
         text = evaluation_templates.render(template, **_VALUES, first=_VALUE, second=_VALUE)
         yield (

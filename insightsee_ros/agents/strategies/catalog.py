@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from insightsee_ros.agents.strategies.custom import load_custom_strategy
+from insightsee_ros.agents.strategies.custom import DECLARATION, load_custom_strategy
 from insightsee_ros.agents.strategies.strategy import Strategy
 from insightsee_ros.settings.catalog import AGENTS, ANSWERERS
 
@@ -16,5 +16,5 @@ def load_strategy(name: str) -> Strategy:
 
 
 def declaration_of(name: str) -> Strategy:
-    """The roles and calls of a strategy, without importing anything. A user's strategy is taken to be like debate."""
-    return load_strategy(name if name in ANSWERERS[AGENTS] else "debate")
+    """The roles and calls of a strategy, without importing a user's module."""
+    return load_strategy(name) if name in ANSWERERS[AGENTS] else DECLARATION

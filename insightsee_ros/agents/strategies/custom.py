@@ -14,8 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from insightsee_ros.agents.panel import Panel, agents_of
 from insightsee_ros.agents.stance import Verdict
-from insightsee_ros.agents.strategies import debate
-from insightsee_ros.agents.strategies.strategy import Strategy
+from insightsee_ros.agents.strategies.debate import debate
+from insightsee_ros.agents.strategies.strategy import TO_DEBATE, Strategy, debate_calls
 from insightsee_ros.answers.task import Task
 from insightsee_ros.core import Failure, SettingsError, Status, listed, printable
 from insightsee_ros.settings.settings import Settings
@@ -24,6 +24,15 @@ logger = logging.getLogger(__name__)
 
 _FORM = "`async def function(panel, settings) -> Verdict`"
 _VERDICT = TypeAdapter(Verdict)
+
+DECLARATION = Strategy(
+    run=debate,
+    calls=debate_calls,
+    templates=TO_DEBATE,
+    settings=("max_rounds", "votes", "adaptive_steps"),
+    can_be_cut_short=False,  # the leading stance could be an answer that the user's rule would not give
+)
+"""A user's strategy is taken to be like the paper's debate."""
 
 
 def load_custom_strategy(name: str) -> Strategy:
@@ -39,11 +48,9 @@ def load_custom_strategy(name: str) -> Strategy:
     if not inspect.iscoroutinefunction(function) or len(inspect.signature(function).parameters) < 2:
         raise SettingsError(f"strategy is {name}, but it must be async and take two arguments. Write {_FORM}.")
     return replace(
-        debate.STRATEGY,
+        DECLARATION,
         run=partial(_run, name, function),
-        settings=("max_rounds", "votes", "adaptive_steps"),
         revision=_source_digest(module_name, function),
-        can_be_cut_short=False,  # the leading stance could be an answer that the user's rule would not give
     )
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from functools import cache
 
-from insightsee_ros.agents.panel import create_panel, encoded_for
+from insightsee_ros.agents.panel import create_panel, image_sides
 from insightsee_ros.agents.stance import Verdict, leading_verdict
 from insightsee_ros.agents.strategies.catalog import declaration_of, load_strategy
 from insightsee_ros.agents.strategies.strategy import Calls, Workload
@@ -17,6 +17,7 @@ from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.core import Finding, Identity, Role
 from insightsee_ros.models.model import ModelInfo
 from insightsee_ros.networks.catalog import OWLVIT
+from insightsee_ros.networks.tools import TOOLS, available, identity_of
 from insightsee_ros.settings.catalog import BUILT_IN_STRATEGIES
 from insightsee_ros.settings.named_files import NamedFiles
 from insightsee_ros.settings.settings import Settings
@@ -25,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 _REVISION = "1"
 """Raise this when a change to the agents' calls, or to how a reply is read, can change an answer of every strategy."""
+_REVISION_OF_THE_TOOLS = "1"
+"""Raise this when a change to `agents/tools/` can change an answer."""
 
 
 class Agents(Answerer):
@@ -44,17 +47,20 @@ class Agents(Answerer):
 
     def identity(self, request: Request) -> Identity:
         strategy, settings = self._strategy(request.strategy), request.settings
+        wanted, required = strategy.tools(settings), ("detector",) * (OWLVIT in strategy.networks)
+        tools = identity_of(available(wanted) + required) | {"the code of the tools": _REVISION_OF_THE_TOOLS}
         return {
             **settings.model_dump(include=set(strategy.settings)),
             **self._templates.of(settings).identity(strategy.templates),
-            **strategy.installed(settings),
+            **(tools if wanted or required else {}),
             "the code of the agents": _REVISION,
             "the code of the strategy": strategy.revision,
         }
 
     def needs(self, settings: Settings) -> Needs:
         strategy = declaration_of(settings.strategy)
-        return Needs(strategy.roles, strategy.networks)
+        tools = (TOOLS[tool] for tool in strategy.tools(settings))
+        return Needs(strategy.roles, (*strategy.networks, *(tool for tool in tools if not tool.is_missing)))
 
     def calls(self, work: Workload) -> list[Calls]:
         return declaration_of(work.settings.strategy).calls(work)
@@ -84,7 +90,8 @@ class Agents(Answerer):
                 logger.warning("%s", warning)
 
     def prepare(self, attempt: Attempt) -> None:
-        encoded_for(attempt.scene, attempt.models, attempt.request.settings)
+        for side in image_sides(attempt.scene, attempt.models, attempt.request.settings).values():
+            attempt.scene.encoded(side)
 
     def at_the_deadline(self, request: Request, transcript: Transcript) -> Verdict | None:
         may_be_cut = self._strategy(request.strategy).can_be_cut_short

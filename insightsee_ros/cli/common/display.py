@@ -30,7 +30,7 @@ class Display:
 
     def turn(self, turn: Turn) -> None:
         text = Text(f"(round {turn.round}) " if turn.step == "challenge" else "") + Text(turn.text)
-        if turn.step not in ("describe", "referee", "locate", "crop"):
+        if turn.step not in ("describe", "read", "referee", "locate", "crop"):
             text.append(f"\n-> {turn.answer or 'cannot tell'}{_confidence(turn.confidence)}", style="bold")
         self.line(turn.agent, text, style=_COLOURS.get(turn.agent, "blue"))
 

@@ -46,6 +46,8 @@ def request_body(model: str, prompt: Prompt, extra_body: dict[str, Any] | None =
     }
     if prompt.seed is not None:
         body["seed"] = prompt.seed
+    if prompt.stop:
+        body["stop"] = list(prompt.stop)
     if prompt.logprobs:
         body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
     if (

@@ -20,9 +20,9 @@ def overrides(node: Node) -> dict[str, Any]:
 
 def declare_overrides(node: Node) -> None:
     """Validate the overrides before calling this: it publishes each on /parameter_events, even a pasted API key."""
-    new = [
-        (name, value, ParameterDescriptor()) for name, value in overrides(node).items() if name not in ROS_PARAMETERS
-    ]
+    given = {name: value for name, value in overrides(node).items() if name not in ROS_PARAMETERS}
+    # ROS reads [] as None, and cannot declare that. [""] means the same to us.
+    new = [(name, [""] if value is None else value, ParameterDescriptor()) for name, value in given.items()]
     node.declare_parameters("", new, ignore_override=True)
 
 

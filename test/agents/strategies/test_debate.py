@@ -98,18 +98,6 @@ def test_every_call_begins_with_the_same_bytes(debate, server, style):
     assert len(prefixes) == 1
 
 
-def test_a_small_model_gives_reason_and_stance_in_separate_calls(debate, server):
-    def script(call):
-        return "no" if call.speaker == "stance" else f"Words of the {call.speaker}."
-
-    lengths = {"description_tokens": 30, "reason_tokens": 20, "answer_tokens": 10}
-    decision = debate(script, settings={"model": "smolvlm", **lengths})
-    assert decision.turns[0].text == "Global: Words of the describer.\nDetail: Words of the describer."
-    assert (decision.answer, decision.rationale) == ("no", "Words of the decider.")
-    assert "Your reasoning: Words of the decider." in server.calls[-1].text
-    assert sorted(call.body["max_tokens"] for call in server.calls) == [10] * 3 + [20] * 3 + [30] * 2
-
-
 def test_confidence_pools_the_three_final_stances(debate):
     def sure(p):
         return Say(says("yes"), [("Reason: It looks so.\nAnswer:", {}), (" yes", {" yes": p, " no": 1 - p})])
@@ -157,33 +145,6 @@ def test_each_agent_can_have_its_own_model(debate, server, cleanup):
         "decider": "third",
     }
     assert decision.model == "scripted + second + third"
-
-
-def test_a_small_models_first_impression_counts_as_much_as_its_argument(debate, server):
-    def script(call):
-        if call.speaker not in ("stance", "answer"):
-            return "It seems shut."
-        p = 0.4 if call.speaker == "stance" else 0.96
-        return Say(word := "yes" if p > 0.5 else "no", [(word, {"yes": p, "no": 1 - p})])
-
-    decision = debate(script, settings={"reply_style": "separate"})
-    assert (decision.answer, decision.confidence) == ("yes", pytest.approx(0.8))
-    assert {call.text[-10:] for call in server.calls if call.speaker == "stance"} == {"yes or no.", "no or yes."}
-
-
-def test_the_rationale_never_argues_for_another_answer(debate):
-    def outweighed_by_the_prior(call):
-        if call.speaker not in ("stance", "answer"):
-            return "It seems shut."
-        p = 0.4 if call.speaker == "stance" else 0.96
-        return Say(word := "yes" if p > 0.5 else "no", [(word, {"yes": p, "no": 1 - p})])
-
-    decision = debate(outweighed_by_the_prior, settings={"reply_style": "separate"})
-    assert (decision.answer, decision.rationale, decision.turns[-1].text) == ("yes", "", "It seems shut.")
-
-    script = by_speaker(reasoner_a="It is red.", reasoner_b="It is red.", decider="It is green.", stance="A")
-    decision = debate(script, *COLOURS, settings={"reply_style": "separate"})
-    assert (decision.answer, decision.rationale) == ("red", "It is red.")
 
 
 def test_at_the_deadline_two_spellings_of_one_answer_are_no_tie(debate):

@@ -50,7 +50,7 @@ def test_logprobs_show_the_answer_behind_that_habit(ask):
     def script(call):
         return Say("A", [("A", {"A": 0.6} | {letter_of("spoon", call): 0.4})])
 
-    assert ask(script, *CUTLERY, strategy="vote").answer == "spoon"
+    assert ask(script, *CUTLERY, strategy="vote", min_confidence=0).answer == "spoon"
 
 
 def test_ballots_with_nothing_to_rotate_are_sampled_under_different_seeds(ask, server):
@@ -63,7 +63,7 @@ def test_ballots_with_nothing_to_rotate_are_sampled_under_different_seeds(ask, s
 @pytest.mark.parametrize("strategy", ["debate", "direct", "vote"])
 def test_above_temperature_zero_the_sampled_stance_counts(ask, server, strategy):
     unlikely = Say("no", [("no", {"no": 0.2, "yes": 0.8})])
-    decision = ask(unlikely, strategy=strategy, temperature=0.9, seed=7)
+    decision = ask(unlikely, strategy=strategy, temperature=0.9, seed=7, min_confidence=0)
     assert (decision.answer, decision.confidence) == ("no", pytest.approx(0.2))
     assert {call.body["temperature"] for call in server.calls} == {0.9}
     assert len({call.body["seed"] for call in server.calls}) == len(server.calls)

@@ -29,6 +29,12 @@ def test_the_node_takes_a_text_as_it_was_typed(read, text):
     assert (settings.model, settings.records, node.get_parameter("model").value) == (text, text, text)
 
 
+@pytest.mark.parametrize("empty", ["[]", '[""]'])
+def test_an_empty_list_is_taken_from_a_file_and_from_a_flag(read, empty):
+    settings, node = read(f"/**:\n  ros__parameters:\n    debate_tools: {empty}\n", "-p", f"adaptive_steps:={empty}")
+    assert (settings.debate_tools, settings.adaptive_steps, node.get_parameter("debate_tools").value) == ((), (), [""])
+
+
 def test_a_flag_still_overrides_the_file(read):
     assert read("/**:\n  ros__parameters:\n    model: 010\n", "-p", "model:=007")[0].model == "007"
 

@@ -10,13 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
-from insightsee_ros.agents.strategies.grounding.questions.places import Place
-from insightsee_ros.agents.strategies.grounding.questions.queries import Where
-from insightsee_ros.agents.strategies.grounding.questions.things import Thing
-from insightsee_ros.agents.strategies.grounding.sightings import Sighting, Sightings
+from insightsee_ros.agents.tools.questions.places import Place
+from insightsee_ros.agents.tools.questions.queries import Where
+from insightsee_ros.agents.tools.questions.things import Thing
 from insightsee_ros.cameras.scene import Box, Scene
-from insightsee_ros.core import Roi
+from insightsee_ros.core import Region, Roi
 
 Offset = tuple[float, float]
 """How far a point is to the right of an origin, and how far below it."""
@@ -24,6 +24,21 @@ Offset = tuple[float, float]
 _STEPS = (0.25, 0.4, 0.6, 0.75)
 _MOST_BOXES = 5
 _NESTED = 0.9  # the share of the smaller box that lies inside the larger one
+
+
+class Sighting(NamedTuple):
+    """A box of the detector, and where it lies in the upright picture."""
+
+    region: Region
+    box: Box
+
+    @property
+    def score(self) -> float:
+        return self.region.confidence or 0.0
+
+
+Sightings = dict[Thing, list[Sighting]]
+"""For each thing that was looked for, its boxes, with the best one first."""
 
 
 def shares_of_places(where: Where, sightings: Sightings, scene: Scene) -> dict[str, float]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from insightsee_ros.agents.strategies.grounding.questions.places import PICTURE
+from insightsee_ros.agents.tools.questions.places import PICTURE
 from insightsee_ros.answers.phrases import plain_quotes
 
 _ITEM = r"(?: (?:one|object|item|thing)s?)?"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from insightsee_ros.agents.strategies.grounding.questions.places import Origin, Place
-from insightsee_ros.agents.strategies.grounding.questions.things import Thing
+from insightsee_ros.agents.tools.questions.places import Origin, Place
+from insightsee_ros.agents.tools.questions.things import Thing
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Where:
     """The answer when the thing is in none of the places. A yes/no question has one."""
     may_be_absent: bool = False
     """Whether the question asks for "a cup" or "any cup", and so does not take for granted that there is one."""
+    names_the_picture: bool = False
+    """Whether the question says that it is about the picture, which leaves little room for another meaning."""
 
     @property
     def origin(self) -> Origin:

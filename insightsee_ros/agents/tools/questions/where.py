@@ -4,20 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from insightsee_ros.agents.strategies.grounding.questions.nouns import PARTS
-from insightsee_ros.agents.strategies.grounding.questions.places import (
+from insightsee_ros.agents.tools.questions.places import (
     PART,
     Origin,
     origin_named,
     place_named,
     with_one_origin,
 )
-from insightsee_ros.agents.strategies.grounding.questions.queries import Where
-from insightsee_ros.agents.strategies.grounding.questions.things import Thing, thing_named
-from insightsee_ros.agents.strategies.grounding.questions.wording import WHICH, Sentence, options_in, with_options
+from insightsee_ros.agents.tools.questions.queries import Where
+from insightsee_ros.agents.tools.questions.things import Thing, thing_named
+from insightsee_ros.agents.tools.questions.wording import WHICH, Sentence, options_in, with_options
 
 _IS = r"(?:is|are|(?:can|do) (?:you|i|we) (?:see|find|spot))"
-_POSTURE = r"(?:located|positioned|situated|placed|found|shown|seen|visible|sitting|standing|lying|parked)"
+_POSTURE = r"(?:located|positioned|situated|placed|found|shown|seen|visible)"
 _SITS = rf"(?: {_POSTURE})?"
 _APPEARS = r"(?:appear|lie|sit|stand)"
 _RELATIVE = r"(?:relative to|in relation to|with respect to|compared (?:to|with)|from(?= (?:me|you|us)$))"
@@ -43,7 +42,7 @@ def whether_it_is_there(sentence: Sentence, yes: str, no: str) -> Where | None:
     for thing, rest in _subjects(sentence.text):
         if (place := place_named(rest)) and (places := with_one_origin([place])):
             may_be_absent = not re.match(r"(?:is|are|does|do) (?:the|this|that|my|your|our) ", sentence.text)
-            return _checked(Where(thing, {yes: places[0]}, no, may_be_absent), sentence)
+            return Where(thing, {yes: places[0]}, no, may_be_absent)
     return None
 
 
@@ -51,17 +50,17 @@ def in_which_place(sentence: Sentence, choices: dict[str, str]) -> Where | None:
     """Either "Is the cup on the left or on the right?", or "Where is the cup?" with or without such options."""
     for thing, rest in _subjects(sentence.text):
         if " or " in rest and (where := _among(thing, options_in(rest), choices, "")):
-            return _checked(where, sentence)
+            return where
     for asked, options in with_options(sentence.text):
         for match in filter(None, (pattern.fullmatch(asked) for pattern in _WHERE)):
             groups = match.groupdict()
             subject = thing_named(groups["thing"] or groups["appearing"] or groups["first"])
-            origin = origin_named(groups["origin"], side_of="part" in groups) if groups["origin"] else ""
+            origin = origin_named(groups["origin"]) if groups["origin"] else ""
             if not subject or origin is None or (isinstance(origin, Thing) and groups.get("part", "side") != "side"):
                 continue
             options = options or ([] if choices else _usual_options(origin, groups.get("part")))
             if where := _among(subject, options, choices, origin):
-                return _checked(where, sentence)
+                return where
     return None
 
 
@@ -76,7 +75,7 @@ def which_of_two(sentence: Sentence, choices: dict[str, str]) -> Where | None:
             (first, second), (thing, other) = offered, map(thing_named, offered.values())
             if thing and other:
                 place = replace(place, origin=other)
-                return _checked(Where(thing, {first: place, second: place.opposite()}), sentence)
+                return Where(thing, {first: place, second: place.opposite()})
     return None
 
 
@@ -94,7 +93,7 @@ def _usual_options(origin: Origin, part: str | None) -> list[str]:
 
 def _among(thing: Thing, options: list[str], choices: dict[str, str], origin: Origin) -> Where | None:
     """`options` are those in the question's text. They are the answers if there are no choices."""
-    repeated = rf"^(?:it is|it's|they are|(?:the )?{thing.name}s? (?:is|are)) "
+    repeated = rf"^(?:it is|it's|they are|(?:the )?{thing}s? (?:is|are)) "
     offered = {choice: re.sub(repeated, "", text) for choice, text in choices.items() if not _NOWHERE.fullmatch(text)}
     named = [place_named(text, is_option=True) for text in (*offered.values(), *options)]
     if not all(named) or not (places := with_one_origin(list(filter(None, named)), origin)):
@@ -102,24 +101,6 @@ def _among(thing: Thing, options: list[str], choices: dict[str, str], origin: Or
     answers = dict(zip(offered, places, strict=False)) if choices else {place.name: place for place in places}
     is_distinct = len({(place.across, place.down) for place in answers.values()}) == len(answers) > 1
     return Where(thing, answers) if is_distinct else None
-
-
-def _checked(where: Where, sentence: Sentence) -> Where | None:
-    """None if the question has a second meaning."""
-    origin, places = where.origin, where.places.values()
-    names_the_picture = sentence.mentions_the_picture or re.search("image|picture|photo", sentence.text)
-    if isinstance(origin, Thing):
-        doubts = [
-            origin.name in (where.thing.name, where.thing.noun),
-            # "Is the pressure above the limit?" compares values, and "Is the tree higher than the house?" sizes.
-            any(place.down for place in places) and not (where.thing.noun and origin.noun),
-            re.search(r"\b(?:high|low)er\b(?! (?:up|down|left|right))", sentence.text) and not names_the_picture,
-        ]
-    else:
-        # "Is the handle on the left?" may be about its door, and "Is the box on top?" about a stack.
-        has_no_side = bool(where.otherwise) and not any(place.across for place in places)
-        doubts = [(where.thing.noun in PARTS or has_no_side) and origin == "picture" and not names_the_picture]
-    return None if any(doubts) else where
 
 
 def _subjects(text: str) -> Iterator[tuple[Thing, str]]:

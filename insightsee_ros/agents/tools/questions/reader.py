@@ -5,11 +5,13 @@ is not read at all, because that word may change what is asked.
 """
 
 import re
+from dataclasses import replace
 
-from insightsee_ros.agents.strategies.grounding.questions.queries import HowMany, Presence, Query
-from insightsee_ros.agents.strategies.grounding.questions.things import thing_named
-from insightsee_ros.agents.strategies.grounding.questions.where import in_which_place, whether_it_is_there, which_of_two
-from insightsee_ros.agents.strategies.grounding.questions.wording import (
+from insightsee_ros.agents.tools.questions.places import PICTURE
+from insightsee_ros.agents.tools.questions.queries import HowMany, Presence, Query, Where
+from insightsee_ros.agents.tools.questions.things import Thing, only_subject, thing_named
+from insightsee_ros.agents.tools.questions.where import in_which_place, whether_it_is_there, which_of_two
+from insightsee_ros.agents.tools.questions.wording import (
     WHICH,
     Sentence,
     plain,
@@ -41,7 +43,20 @@ def query_of(task: Task) -> Query | None:
     """None unless the question and all its choices are understood."""
     if max(map(len, (task.question, *task.candidates))) > _LONGEST_TEXT:
         return None
-    sentence, choices = sentence_of(task.question), {choice: plain(choice) for choice in task.candidates}
+    query = _query(sentence := sentence_of(task.question), task)
+    if isinstance(query, Where) and (sentence.mentions_the_picture or re.search(f"of {PICTURE}", sentence.text)):
+        return replace(query, names_the_picture=True)
+    return query
+
+
+def subject_of(task: Task) -> Thing | None:
+    """The one thing that a question is about, if the question is about nothing but how that thing looks."""
+    is_simple = len(task.question) <= _LONGEST_TEXT and not query_of(task)
+    return only_subject(sentence_of(task.question).text) if is_simple else None
+
+
+def _query(sentence: Sentence, task: Task) -> Query | None:
+    choices = {choice: plain(choice) for choice in task.candidates}
     if task.in_words:
         yes, no = sorted(task.candidates, key=lambda answer: (meaning(answer) == "no") != sentence.is_negated)
         return whether_it_is_there(sentence, yes, no) or _whether_there_is_one(sentence, yes)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from insightsee_ros.agents.strategies.grounding.questions.nouns import WITH_OWN_SIDES
-from insightsee_ros.agents.strategies.grounding.questions.things import Thing, thing_named
+from insightsee_ros.agents.tools.questions.things import Thing, thing_named
 
 Origin = Thing | Literal["picture", "viewer", "it", ""]
 """What a direction is measured from. "it" and "" leave that to the rest of the question."""
@@ -63,18 +62,14 @@ def place_named(phrase: str, *, is_option: bool = False) -> Place | None:
     return None
 
 
-def origin_named(phrase: str, *, side_of: bool = False) -> Origin | None:
+def origin_named(phrase: str) -> Origin | None:
     if re.fullmatch(PICTURE, phrase):
         return "picture"
     if phrase in ("me", "you", "us", "the camera"):
         return "viewer"
     if phrase in ("it", "them"):
         return "it"
-    thing = thing_named(phrase)
-    # "The robot" may be the one that carries the camera, and "the left side of the car" may be the car's own left.
-    if thing is None or thing.name == "robot" or (side_of and thing.noun in WITH_OWN_SIDES):
-        return None
-    return thing
+    return thing_named(phrase)
 
 
 def with_one_origin(places: Sequence[Place], origin: Origin = "") -> list[Place] | None:
@@ -95,16 +90,11 @@ def _side(match: re.Match[str]) -> Place | None:
     words = match["words"].split()
     across, down = ([axis[word] for word in words if word in axis] for axis in (_ACROSS, _DOWN))
     owner: Origin = "viewer" if match["viewer"] else "picture" if match["picture"] else ""
-    origin = origin_named(match["origin"], side_of=bool(match["part"])) if match["origin"] else owner
+    origin = origin_named(match["origin"]) if match["origin"] else owner
     if origin is None or len(across) > 1 or len(down) > 1 or (owner and match["origin"]):
         return None
     is_beside = len(words) == 1 and across and match["part"] in (None, "side") and match["preposition"] != "in "
     if origin not in ("", "picture", "viewer") and not is_beside:
         return None  # "at the top of the shelf" and "in the left half of the box" are parts of that thing
-    is_outside = match["preposition"] in (None, "to ") and not match["part"]
-    if across and not down and is_outside and re.search("picture|photo|frame", match["origin"] or ""):
-        return None  # "to the left of the picture" may be about a picture on the wall
-    if words == ["right"] and not origin and match["part"] in ("part", "area", "region", "section", "corner"):
-        return None  # "in the right area" may mean the correct one
     middle = 0 if len(words) > len(across) + len(down) else None
     return Place(across[0] if across else middle, down[0] if down else middle, origin, match["part"] == "corner")
