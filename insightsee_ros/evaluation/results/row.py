@@ -84,6 +84,8 @@ class Row:
     unresolved: bool = False
     unreadable: bool = False
     calibrated: bool = False
+    raw_confidence: float | None = None
+    guess_withheld: bool = False
     logprobs: bool = False
     fallback: bool = False
     cut_short: bool = False
@@ -239,7 +241,7 @@ _FROM_THE_ITEM = (
 )
 _FROM_THE_DECISION = (
     *("answer", "confidence", "best_guess", "unreadable", "message", "model", "config_id"),
-    *("calibrated", "fallback", "cut_short"),
+    *("calibrated", "raw_confidence", "guess_withheld", "fallback", "cut_short"),
 )
 
 
