@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from insightsee_ros.answerers.base import TaughtAnswerer
 from insightsee_ros.answerers.catalog import answerer_type
@@ -17,7 +18,7 @@ from insightsee_ros.evaluation.results.statistics import by_strategy
 
 
 def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[str] = ()) -> dict[str, list[Row]]:
-    """Splits the run's grouped rows by strategy. Raises unless their confidences are a node's raw ones."""
+    """Splits the run's grouped rows by strategy, with a node's raw confidences. Raises if those are not known."""
     if run.manifest["conditions"]["reflect"]:
         raise InputError(
             f"{run.folder} was made with self-reflection, so its answers differ from those that a node gives. "
@@ -25,7 +26,7 @@ def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[st
         )
     if (missing := run.manifest["rows"] - len(run.rows)) > 0:
         raise Incomplete(f"{run.folder} lacks {missing} rows. Run the same `insightsee eval` again to finish it.")
-    present = by_strategy(all_rows)
+    present = by_strategy(map(with_raw_confidence, all_rows))
     if unknown := set(strategies) - set(present):
         raise InputError(f"{run.folder} has no strategy {min(unknown)!r}. Use {', '.join(present)}.")
     chosen = {name: rows for name, rows in present.items() if name in strategies or not strategies}
@@ -55,6 +56,10 @@ def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[st
     return chosen
 
 
+def with_raw_confidence(row: Row) -> Row:
+    return row if row.raw_confidence is None else replace(row, confidence=row.raw_confidence, calibrated=False)
+
+
 def fit(
     run: RunFolder, rows: Sequence[Row], own: Sample, max_error: float | None, max_false: Sequence[MaxFalse] = ()
 ) -> Fit:
@@ -79,10 +84,14 @@ def fit(
 
 
 def usable_answers(run: RunFolder, rows: Sequence[Row]) -> Sample:
-    """The usable answers among `rows`, which must all be of one strategy."""
+    """The usable answers among `rows`, which must all be of one strategy.
+
+    A withheld guess is an answer. No judge has seen it, so free text counts as right only if a rule says so.
+    """
     left_out = Counter(reason for row in rows if (reason := _exclusion_reason(row)))
     asked = [row for row in rows if not _exclusion_reason(row)]
-    guesses = _guesses_below_threshold(run, asked)
+    guesses = {row.key: row.best_guess for row in asked if row.guess_withheld}
+    guesses |= _guesses_below_threshold(run, [row for row in asked if not row.guess_withheld])
     answers, unanswered = [], []
     for row in asked:
         name, label = f"{row.id} {row.repeat}", row.answer_kind.category(row.reference or "")
@@ -112,12 +121,12 @@ def _exclusion_reason(row: Row) -> str:
 
 
 def _guesses_below_threshold(run: RunFolder, rows: list[Row]) -> dict[Key, str]:
-    """The best guesses of the rows that are unsure only because of a confidence threshold.
+    """The best guesses of the rows that are unsure only because of a user's threshold.
 
     A run through a node does not know the threshold, but the threshold is below the confidence of every given answer.
     If any guess is free text, none is returned: no judge has scored it, and the others alone would be a biased sample.
     """
-    if all(run.configuration_of(row).get("min_confidence") == 0 and not row.calibrated for row in rows):
+    if all(own.get("min_confidence") == 0 and not own.get("calibration") for own in map(run.configuration_of, rows)):
         return {}
     known = [(row, row.confidence) for row in rows if row.confidence is not None]
     least = min((confidence for row, confidence in known if row.status == Status.ANSWERED), default=float("inf"))
