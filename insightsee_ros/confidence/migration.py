@@ -17,6 +17,17 @@ _TEMPLATES = (
     *("again", "answer", "case", "challenge", "decide", "describe", "describe_detail", "describe_global", "form"),
     *("opening", "propose", "question", "referee", "stance", "system", "test", "verdict", "writing"),
 )
+_REWORDED = {
+    "challenge": "1e6a2ae322949f70",
+    "decide": "c78eae411ed33b03",
+    "describe_detail": "2833e7770250f970",
+    "describe_global": "6d021a39abbbea29",
+    "opening": "a3e1a858ea536910",
+    "propose": "6990e2fc178b2f17",
+    "stance": "f19f99d599023d32",
+    "verdict": "f709a520670812b3",
+}
+"""The digests that those versions' templates had. The old hash covered them even for a strategy that uses none."""
 _BARE = "e39a7694e9e7b47f"
 _WEIGHTS = {
     "",
@@ -43,7 +54,10 @@ def change_since_release(fit: Fit, identity: Identity, settings: Settings) -> st
     unset = [
         0 if side == profile_of(model["model"]).image_side else side for side, model in zip(sides, models, strict=True)
     ]
-    parts = _hashed_parts(identity, dict(zip(roles, models, strict=True)), Templates(settings.prompts).digests)
+    templates = Templates(settings.prompts)
+    unused = (name for name in _REWORDED if name not in templates.edited and f"prompt {name}.j2" not in identity)
+    digests = templates.digests | {f"{name}.j2": _REWORDED[name] for name in unused}
+    parts = _hashed_parts(identity, dict(zip(roles, models, strict=True)), digests)
     for own in (sides, unset):  # the family's own size was written as 0, unless max_image_side named it
         parts["settings"]["max_image_side"] = own if len(set(own)) > 1 else own[0]
         if digest(parts) == fit.config_id:
