@@ -1,7 +1,7 @@
 """How many of the pictures that have a thing `search --top 10` returns, and how many of those labelled without it.
 
 python benchmarks/search_accuracy.py DATASET.jsonl, whose rows have `image`, `target` and `boxes`. The pictures are
-searched as one folder. The detector's pass over each picture is computed once, because it does not depend on the words.
+searched as one folder. Each network's pass over a picture is computed once, because it does not depend on the words.
 """
 
 import json
@@ -18,11 +18,13 @@ from common import report
 from insightsee_ros import Engine, Settings
 from insightsee_ros.networks.catalog import OWLVIT, SIGLIP
 from insightsee_ros.networks.detector.owlvit import OwlVit
+from insightsee_ros.networks.siglip.siglip import Siglip
 
 if __name__ == "__main__":
     dataset = Path(sys.argv[1])
     rows = list(map(json.loads, dataset.read_text().splitlines()))
     OwlVit.patches = cached({}, key=lambda self, frame, options: hash(frame.pixels.tobytes()))(OwlVit.patches)
+    Siglip.picture_vector = cached({}, key=lambda self, pixels: hash(pixels.tobytes()))(Siglip.picture_vector)
     OWLVIT.get(), SIGLIP.get()  # before the cache is moved
     with tempfile.TemporaryDirectory() as folder, Engine(Settings(timeout=1800)) as engine:
         os.environ["XDG_CACHE_HOME"] = folder
