@@ -38,14 +38,15 @@ class Fitted(NamedTuple):
     """What is seen in each picture with a template that has not seen the picture's fold."""
 
 
-def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats) -> Fitted:
+def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats, *, with_face: bool = True) -> Fitted:
+    """The reader has a face only if the pictures have one in common, and `with_face` allows it."""
     varied = far_apart(readings)
     some = [pictures[index] for index in varied]
     placement = rough_placement(some, readings[varied])
     for _ in range(3):
-        _, differences = _compared(some, placement, _face(some, placement))
+        _, differences = _compared(some, placement, _face(some, placement) if with_face else _NOTHING)
         placement = refined(placement, differences, _rough_angles(differences, readings[varied]))
-    face = _face(some, placement)
+    face = _face(some, placement) if with_face else _NOTHING
     comparisons, differences = _compared(pictures, placement, face)
 
     spectra = np.array([spectrum_of(difference) for difference in differences])

@@ -9,7 +9,8 @@ from insightsee_ros.answerers.taught.gauge.scale import Scale
 from insightsee_ros.teaching.gauge.curve import Curve
 
 _POINTS = 121
-_LEAST_ERROR = 1.0  # degrees. Parallax and light that were not taught cost this much, however good the labels are.
+_LEAST_ERROR = 1.5  # degrees. Parallax and shadows can cost this much, however good the labels are.
+_LEAST_MARGIN, _PAST_ZERO = 2, 3  # degrees
 _MARGIN, _MAX_MARGIN = 1.5, 0.08  # in usual gaps between labels; and as a share of the labelled range
 _CLOSED = 12  # degrees. No real arc has a gap this small, so labels that come this close round show a full circle.
 
@@ -22,10 +23,10 @@ def scale_of(curve: Curve, labels: Floats, error: float) -> Scale:
         angles, readings = _circle(curve, low, high)
     else:
         # Labels are rarely taken at the very ends of what a gauge shows, and the fewer they are, the further off.
-        margin = max(labelled * min(_MAX_MARGIN, _MARGIN / len(np.unique(labels))), 2 * _LEAST_ERROR)
+        margin = max(labelled * min(_MAX_MARGIN, _MARGIN / len(np.unique(labels))), _LEAST_MARGIN)
         first, last = low - direction * margin, high + direction * margin
         # Most scales end at zero, and a needle may rest a little past it.
-        at_zero, rest = float(curve.angles(np.zeros(1))[0]), 3 * _LEAST_ERROR * direction
+        at_zero, rest = float(curve.angles(np.zeros(1))[0]), _PAST_ZERO * direction
         if labels.min() >= 0 and (at_zero - rest - first) * direction > 0:
             first = at_zero - rest
         if labels.max() <= 0 and (last - at_zero - rest) * direction > 0:

@@ -36,4 +36,4 @@ class GaugeSummary(Summary):
             + " This leaves out the labels that look wrong."
             * bool(self.suspect_labels)
         )
-        yield "To test it with `insightsee eval`, give each row a `tolerance`: the error that you can accept."
+        yield "To test it, give `insightsee eval` the error that you can accept as --tolerance."

@@ -50,11 +50,16 @@ def teach(labels: Labels) -> Taught:
         return Taught(summary, b"")
 
     folds, pictures = groups % _FOLDS, [example.pixels for example in labels.examples]
-    reader, sights = fit_reader(pictures, readings, folds)
-    has_face, moves = bool(reader.face.size), _view_moves(pictures)
-    limits = limits_of(sights, has_face=has_face)
-    test = held_out_test(sights, limits, readings, folds)
-    summary.refusal = _refusal(test, readings, has_face=has_face, moves=moves)
+    moves = _view_moves(pictures)
+    for with_face in (True, False):  # different dials can be so alike that they seem to have one face
+        reader, sights = fit_reader(pictures, readings, folds, with_face=with_face)
+        has_face = bool(reader.face.size)
+        limits = limits_of(sights, has_face=has_face)
+        test = held_out_test(sights, limits, readings, folds)
+        refusal = _refusal(test, readings, has_face=has_face, moves=moves)
+        summary.refusal = refusal and (summary.refusal or refusal)
+        if not (refusal and has_face and len(readings) >= _MIN_DIALS):
+            break
     if summary.refusal or not test:
         return Taught(summary, b"")
 
@@ -76,7 +81,7 @@ def _groups(examples: Sequence[Example], readings: Floats) -> Floats:
 
 def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, moves: bool) -> str:
     is_steady = has_face and not moves
-    if is_steady and test and (sweep := abs(test.scale.sweep)) < _MIN_SWEEP:
+    if not moves and test and (sweep := abs(test.scale.sweep)) < _MIN_SWEEP:
         return f"The readings are too alike: the needle turns by only {sweep:.0f} degrees. {_SPREAD_THEM}"
     misfit = _misfit(test, readings, _MAX_ERROR if is_steady else _MAX_UNSTEADY_ERROR)
     if not (misfit or has_face) and len(readings) < _MIN_DIALS:
