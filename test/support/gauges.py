@@ -1,10 +1,14 @@
 """Draws gauges of many styles, as a camera sees them, and the faults that must keep them from being read."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
+from PIL import Image
+
+QUESTION = "What does the gauge read?"
 
 _SIDE, _RADIUS = 512, 236  # of the canvas on which a gauge is drawn from the front
 _WHITE, _CREAM, _BLACK, _NAVY = (236, 236, 232), (232, 222, 190), (28, 28, 32), (24, 36, 72)
@@ -148,6 +152,17 @@ class Gauge:
         cv2.fillPoly(front, [np.array(corners)], colour, cv2.LINE_AA)
         weight = np.add(_point(angle, -self.tail), shift).tolist()
         return cv2.circle(front, weight, int(self.counterweight * _RADIUS), colour, -1, cv2.LINE_AA)
+
+
+def write_readings(path, labels, pictures, **columns):
+    """A JSON Lines dataset, with its pictures beside it. The rows' ids are their numbers."""
+    rows = []
+    for number, (label, pixels) in enumerate(zip(labels, pictures, strict=True)):
+        Image.fromarray(pixels).save(image := path.with_name(f"{path.stem}-{number}.jpg"), quality=90)
+        row = {"id": str(number), "image": image.name, "question": QUESTION, "kind": "number", "answer": label}
+        rows.append(json.dumps(row | columns))
+    path.write_text("\n".join(rows))
+    return path
 
 
 def _spoiled(front, fault, angle, face, random):
