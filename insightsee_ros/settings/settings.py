@@ -1,6 +1,7 @@
 """Every setting. These classes are the ROS parameters, the YAML keys, `--set` and docs/reference/parameters.md."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -65,10 +66,20 @@ class AnswerSettings(Section):
     max_image_side: int = Field(default=0, ge=0, le=8192)
     """A picture with a longer side, in pixels, is shrunk before it is sent. 0 means 512 for SmolVLM, else 1024,
     or less when the embedded `model: auto` picks a smaller size, or the embedded model gets more than 6 pictures."""
-    min_confidence: float = Field(default=0.0, ge=0, le=1)
-    """When positive, an answer with a lower or an unknown confidence is `unsure`."""
-    calibration: str = ""
-    """A file from `insightsee calibrate`. It makes `confidence` a probability, and may set a threshold."""
+    min_confidence: float = Field(default=-1.0, ge=-1, le=1)
+    """When positive, an answer with a lower or an unknown confidence is `unsure`. With 0, a guess is answered too.
+    -1 means the default limits of `calibration: auto`, under which a guess is `unsure`."""
+    calibration: str = "auto"
+    """A file from `insightsee calibrate`. It makes `confidence` a probability, and may set a threshold. auto means the
+    embedded model's shipped calibration and the default limits for guesses. An empty text means neither."""
+
+    @field_validator("min_confidence", mode="wrap")
+    @classmethod
+    def _a_threshold_or_the_default(cls, given: Any, checked: Callable[[Any], float]) -> float:
+        with suppress(ValueError):
+            if (number := checked(given)) >= 0 or number == -1:
+                return number
+        raise ValueError("must be a number from 0 to 1, or -1 for the default.")
 
     @field_validator("strategy", "on_doubt")
     @classmethod
@@ -228,7 +239,8 @@ class Settings(
         """Each value of a setting such as `prompts`, by its dotted name: the node's own, and the named questions'."""
         own = {f"questions.{name}.{setting}": getattr(named, setting, None) for name, named in self.questions.items()}
         every = {setting: getattr(self, setting, None)} | own
-        return {name: path for name, path in every.items() if path is not None}
+        not_files = (None, "auto") if setting == "calibration" else (None,)
+        return {name: path for name, path in every.items() if path not in not_files}
 
     def all_cameras(self) -> dict[str, NamedCamera]:
         """Every camera by name, the default one first, each with its topic and what it inherits."""
