@@ -62,8 +62,8 @@ async def find_things(things: Sequence[Thing], agent: Agent) -> tuple[Sightings,
 
 def detector_can_see(scene: Scene) -> bool:
     """It knows neither depth nor thermal images, and a thing in an attached picture is not in front of the robot."""
-    marks = (*RENDERINGS.values(), "(reference")
-    return not any(mark in image.caption for image in scene.images for mark in marks)
+    is_rendered = any(mark in image.caption for image in scene.images for mark in RENDERINGS.values())
+    return not is_rendered and len({image.is_from_a_camera for image in scene.images}) == 1
 
 
 def _boxes_can_answer(query: Query, task: Task, scene: Scene) -> bool:

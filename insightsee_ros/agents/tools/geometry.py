@@ -58,7 +58,7 @@ def _cases(where: Where, sightings: Sightings, scene: Scene) -> Iterator[tuple[f
     found = sightings[where.thing][:_MOST_BOXES]
     if not isinstance(where.origin, Thing):
         if where.origin == "viewer":  # the viewer's left is the left of the whole frame, also when a region is asked
-            scene = Scene([replace(image, view=replace(image.view, roi=Roi())) for image in scene.images])
+            scene = Scene([replace(one, view=replace(one.view, roi=Roi()), aligned=None) for one in scene.images])
         for one in found:
             yield one.score**2, [(x - 0.5, y - 0.5) for x, y in _points(scene.box(one.region))]
         return

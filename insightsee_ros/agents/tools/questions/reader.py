@@ -11,13 +11,7 @@ from insightsee_ros.agents.tools.questions.places import PICTURE
 from insightsee_ros.agents.tools.questions.queries import HowMany, Presence, Query, Where
 from insightsee_ros.agents.tools.questions.things import Thing, only_subject, thing_named
 from insightsee_ros.agents.tools.questions.where import in_which_place, whether_it_is_there, which_of_two
-from insightsee_ros.agents.tools.questions.wording import (
-    WHICH,
-    Sentence,
-    plain,
-    sentence_of,
-    with_options,
-)
+from insightsee_ros.agents.tools.questions.wording import WHICH, Sentence, plain, sentence_of, with_options
 from insightsee_ros.answers.kinds.count import COUNT, NUMBER_WORDS
 from insightsee_ros.answers.phrases import meaning
 from insightsee_ros.answers.task import Task

@@ -4,13 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from insightsee_ros.agents.tools.questions.places import (
-    PART,
-    Origin,
-    origin_named,
-    place_named,
-    with_one_origin,
-)
+from insightsee_ros.agents.tools.questions.places import PART, Origin, origin_named, place_named, with_one_origin
 from insightsee_ros.agents.tools.questions.queries import Where
 from insightsee_ros.agents.tools.questions.things import Thing, thing_named
 from insightsee_ros.agents.tools.questions.wording import WHICH, Sentence, options_in, with_options
