@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from ast import literal_eval
 
 import pytest
 
@@ -42,7 +43,16 @@ def test_this_version_is_pinned():
 
 
 def test_every_message_parameter_flag_and_public_name_is_kept(stored):
-    assert not set((stored / "promises.txt").read_text().splitlines()) - set(release.promises())
+    now = set(release.promises())
+    needed = dict(line.split(" needs ") for line in now if " needs " in line)
+
+    def needs_less(line):
+        name, _, then = line.partition(" needs ")
+        return then and name in needed and set(literal_eval(needed[name])) < set(literal_eval(then))
+
+    assert not [
+        line for line in (stored / "promises.txt").read_text().splitlines() if not (line in now or needs_less(line))
+    ]
 
 
 def rows_of(run):
