@@ -1,6 +1,5 @@
 """Notices that the taught pictures show one scene from a view that moves, which a station would undo."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import cv2
@@ -9,9 +8,14 @@ from numpy.typing import NDArray
 
 from insightsee_ros.cameras.transforms import resized
 from insightsee_ros.core import Frame
+from insightsee_ros.teaching.examples import Labels
 
 STATION_ADVICE = (
     "give the question a `station`, a picture of the place to which every frame is aligned, and teach with --config."
+)
+_AT_A_STATION = (
+    "They are aligned to the station, so the subject is probably much nearer than its background. Stop the robot "
+    "closer to one pose, or take the station's picture so that the subject fills more of it."
 )
 
 _SIDE, _MARGIN = 96, 20
@@ -21,13 +25,14 @@ _LEAST_SHIFT = 0.02  # of the picture. Less is a tremble.
 _MOVED_SHARE = 0.3
 
 
-def moving_view(frames: Sequence[Frame]) -> str:
+def moving_view(labels: Labels) -> str:
     """Sentences with the cause and the cure, or nothing if the view is not seen to move."""
-    details = [_details(frame) for frame in frames[:: len(frames) // _MOST_PICTURES + 1]]
+    details = [_details(own.frame) for own in labels.examples[:: len(labels.examples) // _MOST_PICTURES + 1]]
     shifts = np.array([_shift(*pair) for pair in pairwise(details)])
     if len(moved := shifts[shifts > _LEAST_SHIFT]) <= _MOVED_SHARE * len(shifts):
         return ""
-    return f"The view moves between the pictures, by about {np.median(moved):.0%}. To undo that, {STATION_ADVICE}"
+    cure = _AT_A_STATION if labels.setup.station else f"To undo that, {STATION_ADVICE}"
+    return f"The view moves between the pictures, by about {np.median(moved):.0%}. {cure}"
 
 
 def _details(frame: Frame) -> NDArray[np.float32]:

@@ -1,23 +1,26 @@
 """The sentences that say why a question cannot be learned, and what to label next."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from insightsee_ros.answerers.taught.classifier.colours import vivid_shares
+from insightsee_ros.answerers.taught.classifier.details import Details
 from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Thresholds
 from insightsee_ros.evaluation.results.statistics import grouped
-from insightsee_ros.networks.dinov2 import SIDE
+from insightsee_ros.networks.dinov2 import SIDE, extractor_input
+from insightsee_ros.teaching.classifier.details import shows_something_new
 from insightsee_ros.teaching.classifier.fitting import most_varied
 from insightsee_ros.teaching.classifier.held_out import HeldOutTest
 from insightsee_ros.teaching.classifier.thresholds import AIM
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, MIN_GROUPS, Example, Labels
 from insightsee_ros.teaching.features import FeatureCache
 from insightsee_ros.teaching.groups import Groups
+from insightsee_ros.teaching.motion import STATION_ADVICE, moving_view
 
 _SHOWN = 5
-_LOW_COVERAGE = 0.9
+LOW_COVERAGE = 0.9
 
 
 def shortages(labels: Labels, groups: Groups) -> dict[str, str]:
@@ -58,9 +61,12 @@ def too_weak(test: HeldOutTest, candidates: Thresholds) -> str:
         if candidates.min_probability[number] is not None
         for own in [test.judged & (test.numbers == number)]
     ]
+    # A small region of a view that moves shows something else each time, and then no movement can be measured.
+    perhaps = "" if test.labels.setup.station else f"If the view moves, as a robot's does, {STATION_ADVICE} "
     return (
         f"The answers cannot be told apart with {AIM:.0%} wrong or less. On groups that it had not seen, the "
         f"classifier's best guess was right for {', and '.join(hits)}. "
+        f"{f'{moves} ' if (moves := moving_view(test.labels)) else perhaps}"
         f"It sees each picture at {SIDE} by {SIDE} pixels, so if the subject is small, give the question a tight "
         "region (rois). If the subject is small and can be anywhere, try `insightsee locate`. "
         "Otherwise, check the labels, and add more from other days."
@@ -74,7 +80,7 @@ def weaknesses(test: HeldOutTest, thresholds: Thresholds, candidates: Thresholds
             continue
         own = test.judged & (test.numbers == number)
         if thresholds.min_probability[number] is not None:
-            if (share := answered[own].mean()) < _LOW_COVERAGE:
+            if (share := answered[own].mean()) < LOW_COVERAGE:
                 yield f"Label more pictures of {answer!r} from other days or places: only {share:.0%} were answered."
         elif confused := Counter(test.numbers[test.judged & ~own & (test.scores.best == number)]).most_common(1):
             other = test.labels.answers[confused[0][0]]
@@ -89,14 +95,18 @@ def weaknesses(test: HeldOutTest, thresholds: Thresholds, candidates: Thresholds
 
 
 def unlabelled_pictures(
-    examples: Sequence[Example], head: Head, thresholds: Thresholds, cache: FeatureCache
+    examples: Sequence[Example], head: Head, thresholds: Thresholds, details: Mapping[int, Details], cache: FeatureCache
 ) -> Iterator[str]:
     if not examples:
         return
-    pictures = [example.pixels for example in examples]
+    pictures = [extractor_input(example.frame) for example in examples]
     features = cache.features(pictures, "Trying unlabelled pictures")
-    doubts = thresholds.doubts(head.scores(features, vivid_shares(pictures)))
-    if (doubtful := np.flatnonzero([doubt is not Doubt.NONE for doubt in doubts])).size:
+    scores = head.scores(features, vivid_shares(pictures))
+    is_doubted = [
+        doubt is not Doubt.NONE or shows_something_new(example, details[best], cache)
+        for example, doubt, best in zip(examples, thresholds.doubts(scores), scores.best.tolist(), strict=True)
+    ]
+    if (doubtful := np.flatnonzero(is_doubted)).size:
         names = [examples[index].item.id for index in doubtful[most_varied(features[doubtful].mean(axis=1), _SHOWN)]]
         yield (
             f"The classifier does not answer {len(doubtful)} of {len(examples)} unlabelled pictures that it tried. "

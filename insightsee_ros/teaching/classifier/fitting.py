@@ -15,7 +15,7 @@ from insightsee_ros.teaching.groups import FOLDS
 
 _STRENGTH = 1000.0  # scikit-learn's C times the number of rows, so that the regularisation does not depend on that
 _IMPOSSIBLE = -1e4  # the bias of an answer that has no examples
-_KEPT_FOR_EACH_ANSWER = 200  # this bounds the size of the file and the time of an answer
+_KEPT_FOR_EACH_ANSWER = 50  # this bounds the size of the file and the time of an answer
 
 
 def fit_head(data: TrainingSet, chosen: Indices) -> Head:
@@ -34,7 +34,9 @@ def fit_head(data: TrainingSet, chosen: Indices) -> Head:
     by_answer = (np.flatnonzero(labels == answer) for answer in np.unique(labels))
     kept = np.concatenate([own[most_varied(clear[own], _KEPT_FOR_EACH_ANSWER)] for own in by_answer])
     colours = [data.usual_colours[chosen][labels == answer].max(axis=0, initial=0) for answer in range(data.answers)]
-    return Head(answer_weights, np.array(obscured_weights), features[kept], labels[kept], np.array(colours))
+    return Head(
+        answer_weights, np.array(obscured_weights), features[kept].astype(np.float16), labels[kept], np.array(colours)
+    )
 
 
 def cross_validate(data: TrainingSet, groups: Sequence[str]) -> tuple[Scores, Floats]:

@@ -21,6 +21,7 @@ class HeldOutTest:
     numbers: Indices
     """Each example's label, as an index into `labels.answers`."""
     scores: Scores
+    shows_something_new: Mask
 
     @cached_property
     def is_sampled(self) -> Mask:
@@ -32,8 +33,12 @@ class HeldOutTest:
         sampled = np.bincount(self.numbers[self.is_sampled], minlength=len(self.labels.answers))
         return np.asarray(self.is_sampled | (sampled[self.numbers] < MIN_EXAMPLES))
 
+    def doubts(self, thresholds: Thresholds) -> list[Doubt]:
+        pairs = zip(thresholds.doubts(self.scores), self.shows_something_new, strict=True)
+        return [Doubt.NEW_DETAIL if doubt is Doubt.NONE and is_new else doubt for doubt, is_new in pairs]
+
     def answered(self, thresholds: Thresholds) -> Mask:
-        return np.array([doubt is Doubt.NONE for doubt in thresholds.doubts(self.scores)])
+        return np.array([doubt is Doubt.NONE for doubt in self.doubts(thresholds)])
 
     def sample(self, thresholds: Thresholds, chosen: Mask) -> Sample:
         """The chosen examples in the form that `calibrate` uses for the rows of a run."""

@@ -24,6 +24,7 @@ from insightsee_ros.teaching.summary import Summary, SuspectLabel, in_groups
 _DOUBTS = {
     "unfamiliar": "unlike the taught pictures",
     "new_colour": "partly of a colour that was not taught",
+    "new_detail": "with something in them that was not taught",
     "obscured": "seemingly covered or blurred",
     "not_learned": "most like an answer that is never given",
     "uncertain": "not certain enough",
@@ -60,7 +61,7 @@ class ClassifierSummary(Summary):
         answers, counts = test.labels.answers, count_per_answer(test.sample(thresholds, test.judged))
         least = dict(zip(answers, thresholds.min_probability, strict=True))
         self.answers = [AnswerFigures(**own._asdict(), min_probability=least[own.answer]) for own in counts]
-        doubts = zip(thresholds.doubts(test.scores), test.judged, strict=True)
+        doubts = zip(test.doubts(thresholds), test.judged, strict=True)
         self.doubts = dict(Counter(doubt.value for doubt, judged in doubts if judged and doubt.value).most_common())
         self.error_bound = _error_bound(test.sample(thresholds, test.is_sampled))
         best, confidence = test.scores.best, test.scores.confidence

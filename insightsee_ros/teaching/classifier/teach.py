@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from insightsee_ros.answerers.taught.classifier import details
 from insightsee_ros.answerers.taught.classifier.classifier import ClassifierDescription, arrays_of
 from insightsee_ros.answerers.taught.classifier.head import Thresholds
 from insightsee_ros.confidence.file import Guarantee
@@ -12,6 +13,7 @@ from insightsee_ros.confidence.threshold import NoFit, guarantee
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.dinov2 import extractor_input
 from insightsee_ros.teaching.classifier import advice
+from insightsee_ros.teaching.classifier.details import learn_details
 from insightsee_ros.teaching.classifier.fitting import cross_validate, fit_head
 from insightsee_ros.teaching.classifier.held_out import HeldOutTest
 from insightsee_ros.teaching.classifier.summary import ClassifierSummary
@@ -20,11 +22,12 @@ from insightsee_ros.teaching.classifier.training_set import training_set
 from insightsee_ros.teaching.examples import Labels
 from insightsee_ros.teaching.features import FeatureCache
 from insightsee_ros.teaching.groups import groups_of
+from insightsee_ros.teaching.motion import moving_view
 from insightsee_ros.teaching.summary import Taught
 
 
 def shrunk(frame: Frame) -> Frame:
-    return Frame(extractor_input(frame))
+    return details.shrunk(frame)
 
 
 def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence[MaxFalse] = ()) -> Taught:
@@ -39,12 +42,13 @@ def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence
         summary.refusal = advice.too_few_answers(labels)
         return Taught(summary, b"")
 
-    cache, pictures = FeatureCache(), [example.pixels for example in labels.examples]
+    cache, pictures = FeatureCache(), [extractor_input(example.frame) for example in labels.examples]
     features = cache.features(pictures, "Encoding pictures")
     summary.encoded = cache.encoded
-    data = training_set(labels, features, cache)
+    data = training_set(labels, pictures, features, cache)
     scores, covered_distances = cross_validate(data, groups.held_out_together)
-    test = HeldOutTest(labels, groups, data.labels, scores)
+    by_answer, is_new = learn_details(labels, groups.held_out_together, scores.best, left_out=shortages, cache=cache)
+    test = HeldOutTest(labels, groups, data.labels, scores, is_new)
 
     familiar = familiarity_thresholds(data, scores, covered_distances, test.judged)
     least = [None if answer in shortages else 0.0 for answer in labels.answers]
@@ -63,13 +67,16 @@ def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence
     summary.label_next += advice.weaknesses(test, thresholds, candidates)
     if sum(own is not None for own in thresholds.min_probability) < 2:
         summary.refusal = summary.refusal or advice.too_weak(test, candidates)
+    elif not summary.refusal and test.answered(thresholds)[test.judged].mean() < advice.LOW_COVERAGE:
+        summary.warnings += filter(None, [moving_view(labels)])
     if summary.refusal:
         return Taught(summary, b"")
 
     head = fit_head(data, np.arange(len(features)))
-    summary.label_next += advice.unlabelled_pictures(labels.unlabelled, head, thresholds, cache)
-    own = {"thresholds": thresholds, "guarantee": summary.guarantee}
-    return Taught(summary, labels.file(ClassifierDescription, arrays_of(head), groups=summary.groups, **own))
+    summary.label_next += advice.unlabelled_pictures(labels.unlabelled, head, thresholds, by_answer, cache)
+    usual = {labels.answers[number]: own.usual for number, own in by_answer.items()}
+    own = {"thresholds": thresholds, "guarantee": summary.guarantee, "usual": usual}
+    return Taught(summary, labels.file(ClassifierDescription, arrays_of(head, by_answer), groups=summary.groups, **own))
 
 
 def _aiming_at_few_errors(candidates: Thresholds, test: HeldOutTest) -> Thresholds:

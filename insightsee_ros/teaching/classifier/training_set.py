@@ -1,6 +1,6 @@
 """The features of the examples, and of changed copies of some of them, as the arrays that the fitting needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
 import cv2
@@ -32,23 +32,26 @@ class TrainingSet(NamedTuple):
     shaken: Floats
 
 
-def training_set(labels: Labels, features: Floats, cache: FeatureCache) -> TrainingSet:
-    """Which examples are copied, and how, depends only on their pixels. So the copies are found in the cache again."""
+def training_set(labels: Labels, inputs: Sequence[Pixels], features: Floats, cache: FeatureCache) -> TrainingSet:
+    """Which examples are copied, and how, depends only on their pixels. So the copies are found in the cache again.
+
+    `inputs` are the examples' pictures as the feature extractor takes them.
+    """
     examples = labels.examples
     by_digest = sorted(range(len(examples)), key=lambda index: examples[index].digest)
     by_answer = grouped(by_digest, lambda index: str(examples[index].item.reference))
     copied = [index for own in by_answer.values() for index in own[:_COPIED_FOR_EACH_ANSWER]]
 
     def copies(change: Callable[[Pixels, np.random.Generator], Pixels]) -> Floats:
-        pictures = [change(examples[i].pixels, np.random.default_rng(int(examples[i].digest, 16))) for i in copied]
+        pictures = [change(inputs[i], np.random.default_rng(int(examples[i].digest, 16))) for i in copied]
         return cache.features(pictures, f"Encoding {change.__name__} copies")
 
     return TrainingSet(
         answers=len(labels.answers),
         features=features,
         labels=np.array([labels.answers.index(str(example.item.reference)) for example in examples]),
-        vivid_colours=vivid_shares(example.pixels for example in examples),
-        usual_colours=usual_shares(example.pixels for example in examples),
+        vivid_colours=vivid_shares(inputs),
+        usual_colours=usual_shares(inputs),
         copied=np.array(copied),
         covered=copies(covered),
         blurred=copies(blurred),

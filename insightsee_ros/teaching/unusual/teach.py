@@ -75,7 +75,7 @@ def teach(labels: Labels) -> Taught:
         for example, own in zip(changed, of_changed, strict=True)
         if limits.outcome(own) == "passed"
     ]
-    _warn_of_weakness(summary, normal, unseen=1 - float(scene.bank.scales.any(axis=2).mean()))
+    _warn_of_weakness(summary, labels, unseen=1 - float(scene.bank.scales.any(axis=2).mean()))
     if summary.refusal:
         return Taught(summary, b"")
     ratio = float(np.median([example.frame.width / example.frame.height for example in normal]))
@@ -125,8 +125,8 @@ def _odd_ones(tested: list[tuple[Example, Difference]], limits: Limits) -> list[
     return suspects
 
 
-def _warn_of_weakness(summary: UnusualSummary, normal: Sequence[Example], *, unseen: float) -> None:
-    drawn, moves = summary.drawn_objects, moving_view([example.frame for example in normal])
+def _warn_of_weakness(summary: UnusualSummary, labels: Labels, *, unseen: float) -> None:
+    drawn, moves = summary.drawn_objects, moving_view(labels)
     missed = f"{drawn.passed} of {drawn.total} small boxes that were drawn into the pictures passed as normal."
     if drawn.passed > drawn.total / 2 and not drawn.flagged and not summary.labelled_changes.flagged:
         summary.refusal = f"Changes would go unnoticed: {missed} {moves or _VARIED}"

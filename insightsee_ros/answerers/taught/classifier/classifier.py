@@ -1,14 +1,19 @@
 """A classifier in use: it gives the most probable answer, and says when that must not be acted on."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from insightsee_ros.answerers.taught.classifier.colours import HUES, vivid_shares
+from insightsee_ros.answerers.taught.classifier.details import MAX_SCORE, Details, shrunk
 from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Scores, Thresholds
 from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
+from insightsee_ros.answerers.taught.unusual.bank import PatchBank
+from insightsee_ros.answerers.taught.unusual.difference import Usual
+from insightsee_ros.answerers.taught.unusual.patches import fitted, patches_of
 from insightsee_ros.confidence.file import Guarantee
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.catalog import DINOV2
@@ -27,10 +32,16 @@ class ClassifierDescription(Description, frozen=True):
     encoder: str = EXTRACTOR_ID
     thresholds: Thresholds
     guarantee: Guarantee | None = None
+    usual: dict[str, Usual] = Field(default_factory=dict)
+    """For each answer that has a bank of patches. Format version 1 has none."""
 
 
-def arrays_of(head: Head) -> dict[str, NDArray[Any]]:
-    return {name: getattr(head, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+def arrays_of(head: Head, details: Mapping[int, Details]) -> dict[str, NDArray[Any]]:
+    """`details` goes by the number of the answer."""
+    arrays = {name: getattr(head, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+    for number, own in details.items():
+        arrays |= own.bank.arrays(f"patches{number}_")
+    return arrays
 
 
 class Classifier(Learned):
@@ -38,17 +49,26 @@ class Classifier(Learned):
 
     def __init__(self, description: ClassifierDescription, arrays: Arrays) -> None:
         self.description, self.answers = description, description.answers
-        head = Head(**{name: arrays[name] for name in _STORED_AS})
-        self.head = replace(head, examples=head.examples.astype(np.float32))
+        self.head = Head(**{name: arrays[name] for name in _STORED_AS})
         _check_shapes(description, self.head)
+        self.details = {
+            answer: Details(PatchBank.read(arrays, f"patches{self.answers.index(answer)}_"), usual)
+            for answer, usual in description.usual.items()
+        }
 
     def judge(self, frame: Frame) -> Judgement:
+        frame = shrunk(frame) if self.details else frame  # as its taught pictures were
         pixels = extractor_input(frame)
         scores = self.head.scores(DINOV2.get().features(pixels)[None], vivid_shares([pixels]))
         answer = self.answers[scores.best[0]]
         probabilities = dict(zip(self.answers, scores.probabilities[0].tolist(), strict=True))
-        reason = f"The picture is like those that were taught as {answer!r}."
-        return Judgement(answer, self._doubt(scores), reason, probabilities)
+        doubt, reason = self._doubt(scores), f"The picture is like those that were taught as {answer!r}."
+        if not doubt and (details := self.details.get(answer)):
+            difference = details.difference(patches_of(fitted(frame, details.bank.grid)))
+            if new := details.doubt(difference):
+                doubt = f"The picture looks most like {answer!r}, but it {new}."
+                return Judgement(answer, doubt, reason, probabilities, difference.boxes(details.usual, MAX_SCORE))
+        return Judgement(answer, doubt, reason, probabilities)
 
     def _doubt(self, scores: Scores) -> str:
         thresholds, best = self.description.thresholds, int(scores.best[0])
@@ -87,6 +107,7 @@ def _check_shapes(description: ClassifierDescription, head: Head) -> None:
         and head.example_answers.dtype.kind == "i"
         and set(head.example_answers.tolist()) <= set(range(answers))
         and np.isfinite(head.answer_weights).all()
+        and np.isfinite(head.examples).all()
     ):
         raise ValueError("its parts do not fit together")
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -45,7 +44,7 @@ class Head:
     """A logistic regression over all cells: one row for each answer. The last column is the bias."""
     obscured_weights: Floats
     """Logistic regressions over the mean cell: one row for covered pictures, and one for blurred pictures."""
-    examples: Floats
+    examples: NDArray[np.float16]
     """The features of taught pictures."""
     example_answers: NDArray[np.int64]
     usual_colours: Floats
@@ -65,16 +64,12 @@ class Head:
 
         So something new in one corner is noticed, while a new combination of known things is still familiar.
         """
-        similarities = features.transpose(1, 0, 2) @ self._examples_by_cell
+        similarities = features.transpose(1, 0, 2) @ self.examples.astype(np.float32).transpose(1, 2, 0)
         distances = np.full((len(features), len(self.answer_weights)), FAR, np.float32)
         for answer in np.unique(self.example_answers):
             nearest = similarities[..., self.example_answers == answer].max(axis=2)
             distances[:, answer] = worst_cells(nearest.T)
         return distances
-
-    @cached_property
-    def _examples_by_cell(self) -> Floats:
-        return np.ascontiguousarray(self.examples.transpose(1, 2, 0))
 
 
 def worst_cells(similarities: Floats) -> Floats:
@@ -90,6 +85,7 @@ class Doubt(str, Enum):
     NONE = ""
     UNFAMILIAR = "unfamiliar"
     NEW_COLOUR = "new_colour"
+    NEW_DETAIL = "new_detail"
     OBSCURED = "obscured"
     NOT_LEARNED = "not_learned"
     UNCERTAIN = "uncertain"
