@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from insightsee_ros.answerers.taught.classifier.details import MOST_PATCHES, Details
+from insightsee_ros.answerers.taught.classifier.details import MOST_PATCHES, DetailLimits, Details
 from insightsee_ros.answerers.taught.unusual.patches import Mask, fitted
 from insightsee_ros.teaching.classifier.training_set import Indices
 from insightsee_ros.teaching.examples import Example, Labels
 from insightsee_ros.teaching.features import FeatureCache
-from insightsee_ros.teaching.unusual.copies import retaken
+from insightsee_ros.teaching.unusual.copies import retaken, with_an_object
 from insightsee_ros.teaching.unusual.scene import common_grid, copies, encoded, learn_scene
 
 _MAX_BYTES = 1_600_000  # for all answers together
 _LEAST_BYTES = 500_000  # for one
+_LIMIT, _LOWEST_LIMIT, _MARGIN = 1.5, 1.0, 0.8
 
 
 class LearnedDetails(NamedTuple):
@@ -37,11 +38,20 @@ def learn_details(
         own, mistaken = np.flatnonzero(is_own), np.flatnonzero(~is_own & (guesses == number))
         taught, others = (([examples[i] for i in some], [groups[i] for i in some]) for some in (own, mistaken))
         pictures, again = encoded(*taught, grid, cache), copies(retaken, *taught, grid, cache)
-        scene = learn_scene(pictures, again, max_bytes=max_bytes, trials=encoded(*others, grid, cache))
-        by_answer[number] = details = Details(scene.bank, scene.usual)
-        for index, difference in zip([*own, *mistaken], scene.held_out, strict=True):
+        trials = [*encoded(*others, grid, cache), *copies(with_an_object, *taught, grid, cache)]
+        scene = learn_scene(pictures, again, max_bytes=max_bytes, trials=trials)
+        drawn = [difference.score(scene.usual) for difference in scene.held_out[len(own) + len(mistaken) :]]
+        by_answer[number] = details = Details(scene.bank, DetailLimits(usual=scene.usual, max_score=_max_score(drawn)))
+        for index, difference in zip([*own, *mistaken], scene.held_out, strict=False):
             is_new[index] |= guesses[index] == number and bool(details.doubt(difference))
     return LearnedDetails(by_answer, is_new)
+
+
+def _max_score(drawn: Sequence[float]) -> float:
+    """The limit comes down towards the usual score if that lets it notice the objects that were drawn in."""
+    if np.median(drawn) < _LOWEST_LIMIT:
+        return _LIMIT
+    return float(np.clip(_MARGIN * np.quantile(drawn, 0.25), _LOWEST_LIMIT, _LIMIT))
 
 
 def shows_something_new(example: Example, details: Details, cache: FeatureCache) -> bool:

@@ -74,8 +74,8 @@ def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence
 
     head = fit_head(data, np.arange(len(features)))
     summary.label_next += advice.unlabelled_pictures(labels.unlabelled, head, thresholds, by_answer, cache)
-    usual = {labels.answers[number]: own.usual for number, own in by_answer.items()}
-    own = {"thresholds": thresholds, "guarantee": summary.guarantee, "usual": usual}
+    limits = {labels.answers[number]: own.limits for number, own in by_answer.items()}
+    own = {"thresholds": thresholds, "guarantee": summary.guarantee, "details": limits}
     return Taught(summary, labels.file(ClassifierDescription, arrays_of(head, by_answer), groups=summary.groups, **own))
 
 

@@ -16,6 +16,7 @@ _MIN_PROBABILITY = 0.8
 _MIN_RECALL = 0.5  # a head that is right only about its surest few pictures was probably lucky
 _FAMILIAR_SHARE = 0.99
 _MAX_COVERED_SHARE = 0.1
+_TREMBLE_MARGIN = 1.25  # the patches notice small things, so the cells need not doubt a steady view's noise
 _LEAST_NEW_COLOUR = 0.0025  # a spot of a twentieth of the picture's width and height
 _SUSPECT_PROBABILITY, _MAX_SUSPECT_SHARE = 0.9, 0.1
 
@@ -31,7 +32,7 @@ def familiarity_thresholds(data: TrainingSet, scores: Scores, covered_distances:
             for values in (scores.distances, scores.new_colour)
         )
         covered = np.quantile(covered_distances[:, answer], _MAX_COVERED_SHARE)
-        max_distance.append(max(same_scene, min(usual, float(covered))))
+        max_distance.append(max(_TREMBLE_MARGIN * same_scene, min(usual, float(covered))))
         max_new_colour.append(max(_LEAST_NEW_COLOUR, colour))
     return Thresholds(
         min_probability=(0.0,) * data.answers,

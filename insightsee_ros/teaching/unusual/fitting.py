@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insightsee_ros.answerers.taught.unusual.bank import DIMENSIONS, PatchBank
-from insightsee_ros.answerers.taught.unusual.patches import Floats, Mask, Patches
+from insightsee_ros.answerers.taught.unusual.patches import FEATURES, Floats, Mask, Patches
 from insightsee_ros.networks.dinov2 import WIDTH
 
 _MAX_SAMPLES = 12_000  # patches for the covariance
 _ORDINARY_SHARE = 0.97
 _SHRINKAGE = 0.1  # of the mean variance, so that a direction in which nothing varied does not count without bound
 _LEAST_VARIANCE = 1e-6
+_COLOUR_NOISE = 0.015
+_COLOUR_WEIGHT = 1.6  # or two numbers would be lost among the network's many
 
 
 def fit_bank(pictures: Sequence[Patches], *, max_bytes: int) -> PatchBank:
@@ -22,7 +24,7 @@ def fit_bank(pictures: Sequence[Patches], *, max_bytes: int) -> PatchBank:
     codes, scales = np.zeros((rows, columns, kept, DIMENSIONS), np.int8), np.zeros((rows, columns, kept), np.float32)
     for row in range(rows):
         features, visible = _row(pictures, row)
-        whitened = ((features - centre).reshape(-1, WIDTH) @ whitening.astype(np.float32)).reshape(*visible.shape, -1)
+        whitened = np.tensordot(features - centre, whitening.astype(np.float32), axes=1)
         chosen = np.arange(columns)[:, None], _coreset(whitened, visible, kept)
         scale = np.abs(whitened[chosen]).max(axis=2).clip(min=1e-6) / 127
         codes[row], scales[row] = np.round(whitened[chosen] / scale[..., None]), scale * visible[chosen]
@@ -45,14 +47,17 @@ def _whitening(pictures: Sequence[Patches]) -> tuple[Floats, NDArray[np.float16]
         is_sampled = visible & (np.indices(visible.shape).sum(axis=0) % step == row % step)
         means.append(mean[visible.any(axis=1), 0])
         samples.append((features - mean.astype(np.float32))[is_sampled])
-    deviations = np.concatenate(samples)
+    deviations, of_colours = np.split(np.concatenate(samples), [WIDTH], axis=1)
     # The largest deviations are shortened, or a passer-by in a few pictures would make people count for less.
     lengths = np.linalg.norm(deviations, axis=1, keepdims=True).clip(min=1e-9)
     deviations *= np.minimum(1, np.quantile(lengths, _ORDINARY_SHARE) / lengths)
     variances, directions = np.linalg.eigh(deviations.T @ deviations / len(deviations))
-    whitening = directions / np.sqrt(variances + max(_SHRINKAGE * variances.mean(), _LEAST_VARIANCE))
+    scaled = directions / np.sqrt(variances + max(_SHRINKAGE * variances.mean(), _LEAST_VARIANCE))
     # A change shows in directions of every rank, so every second one does nearly as well as all, in half the memory.
-    return np.concatenate(means).mean(axis=0).astype(np.float32), whitening[:, 1::2].astype(np.float16)
+    whitening = np.zeros((FEATURES, DIMENSIONS), np.float16)
+    whitening[:WIDTH, : WIDTH // 2] = scaled[:, 1::2]
+    whitening[WIDTH:, WIDTH // 2 :] = np.diag(_COLOUR_WEIGHT / np.hypot(of_colours.std(axis=0), _COLOUR_NOISE))
+    return np.concatenate(means).mean(axis=0).astype(np.float32), whitening
 
 
 def _coreset(features: Floats, visible: Mask, count: int) -> NDArray[np.intp]:

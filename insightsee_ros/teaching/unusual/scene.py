@@ -8,7 +8,7 @@ import numpy as np
 
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Usual, level_of
-from insightsee_ros.answerers.taught.unusual.patches import Grid, Patches, fitted, grid_for
+from insightsee_ros.answerers.taught.unusual.patches import Grid, Light, Patches, fitted, grid_for
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import Frame
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, Example
@@ -83,19 +83,19 @@ def learn_scene(
         distances |= {index: without.distances(tested[index].patches) for index in unseen}
 
     counted = [index for index, own in enumerate(pictures) if own.sets_limits]
-    median_level = max(_TINY, float(np.median([level_of(distances[index]) for index in counted])))
+    retaken = range(len(pictures) + len(trials), len(tested))
+    levels = ([level_of(distances[index]) for index in some] for some in (counted, retaken))
+    median_level = max(_TINY, *(float(np.median(own)) for own in levels))
     differences = [Difference.of(own.patches, distances[index], median_level) for index, own in enumerate(tested)]
-    held_out, of_copies = differences[: len(pictures) + len(trials)], differences[len(pictures) + len(trials) :]
-    spot, area, level = np.maximum(_usual([held_out[index] for index in counted]), _usual(of_copies)).tolist()
+    spot, area, level = np.maximum(*(_usual([differences[i] for i in some]) for some in (counted, retaken))).tolist()
     usual = Usual(
         spot=spot,
         area=area,
         level=level,
         median_level=median_level,
-        brightness=min(own.patches.brightness for own in pictures),
-        contrast=min(own.patches.contrast for own in pictures),
+        light=Light(*np.min([own.patches.light for own in pictures], axis=0).tolist()),
     )
-    return LearnedScene(bank, usual, held_out)
+    return LearnedScene(bank, usual, differences[: retaken.start])
 
 
 def _folds(groups: Sequence[str]) -> dict[str, int]:

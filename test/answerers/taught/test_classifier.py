@@ -6,6 +6,7 @@ from skimage import data
 from insightsee_ros import Frame
 from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from support.classifiers import clear_bay, covered_bay, occupied_bay, write_classifier
+from support.rooms import smoky
 
 pytestmark = pytest.mark.downloads
 
@@ -43,3 +44,20 @@ def test_new_pictures_of_the_taught_scene_are_answered(classify, draw, answer):
 )
 def test_a_picture_unlike_the_taught_ones_is_doubted(classify, pixels):
     assert classify(pixels).doubt.startswith("The picture ")
+
+
+@pytest.mark.parametrize(
+    ("colour", "height", "width"),
+    [((110, 110, 110), 40, 10), ((160, 160, 155), 36, 9), ((105, 105, 100), 20, 20), ((30, 30, 30), 16, 16)],
+    ids=["a person in grey", "a person nearly like the floor", "a grey box", "a small dark box"],
+)
+def test_an_obstacle_of_modest_size_is_doubted_and_boxed(classify, colour, height, width):
+    found = classify(with_patch(clear_bay(), colour, top=140, left=150, height=height, width=width))
+    assert found.doubt
+    left, top, right, bottom = found.boxes[0]
+    assert (120 < 320 * left < 155 < 320 * right < 200, 110 < 240 * top < 150 < 240 * bottom < 210) == (True, True)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.5, 0.8])
+def test_haze_and_smoke_are_doubted(classify, share):
+    assert classify(smoky(clear_bay(), share)).doubt

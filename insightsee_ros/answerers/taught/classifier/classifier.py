@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from insightsee_ros.answerers.taught.classifier.colours import HUES, vivid_shares
-from insightsee_ros.answerers.taught.classifier.details import MAX_SCORE, Details, shrunk
+from insightsee_ros.answerers.taught.classifier.details import DetailLimits, Details, shrunk
 from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Scores, Thresholds
 from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
-from insightsee_ros.answerers.taught.unusual.difference import Usual
 from insightsee_ros.answerers.taught.unusual.patches import fitted, patches_of
 from insightsee_ros.confidence.file import Guarantee
 from insightsee_ros.core import Frame
@@ -32,7 +31,7 @@ class ClassifierDescription(Description, frozen=True):
     encoder: str = EXTRACTOR_ID
     thresholds: Thresholds
     guarantee: Guarantee | None = None
-    usual: dict[str, Usual] = Field(default_factory=dict)
+    details: dict[str, DetailLimits] = Field(default_factory=dict)
     """For each answer that has a bank of patches. Format version 1 has none."""
 
 
@@ -52,8 +51,8 @@ class Classifier(Learned):
         self.head = Head(**{name: arrays[name] for name in _STORED_AS})
         _check_shapes(description, self.head)
         self.details = {
-            answer: Details(PatchBank.read(arrays, f"patches{self.answers.index(answer)}_"), usual)
-            for answer, usual in description.usual.items()
+            answer: Details(PatchBank.read(arrays, f"patches{self.answers.index(answer)}_"), limits)
+            for answer, limits in description.details.items()
         }
 
     def judge(self, frame: Frame) -> Judgement:
@@ -63,11 +62,12 @@ class Classifier(Learned):
         answer = self.answers[scores.best[0]]
         probabilities = dict(zip(self.answers, scores.probabilities[0].tolist(), strict=True))
         doubt, reason = self._doubt(scores), f"The picture is like those that were taught as {answer!r}."
-        if not doubt and (details := self.details.get(answer)):
+        if details := self.details.get(answer):
             difference = details.difference(patches_of(fitted(frame, details.bank.grid)))
             if new := details.doubt(difference):
-                doubt = f"The picture looks most like {answer!r}, but it {new}."
-                return Judgement(answer, doubt, reason, probabilities, difference.boxes(details.usual, MAX_SCORE))
+                doubt = doubt or f"The picture looks most like {answer!r}, but it {new}."
+                boxes = difference.boxes(details.limits.usual, details.limits.max_score)
+                return Judgement(answer, doubt, reason, probabilities, boxes)
         return Judgement(answer, doubt, reason, probabilities)
 
     def _doubt(self, scores: Scores) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insightsee_ros.answerers.taught.learned import Arrays
-from insightsee_ros.answerers.taught.unusual.patches import Floats, Grid, Patches
+from insightsee_ros.answerers.taught.unusual.patches import COLOURS, FEATURES, Floats, Grid, Patches
 from insightsee_ros.networks.dinov2 import WIDTH
 
-DIMENSIONS = WIDTH // 2
+DIMENSIONS = WIDTH // 2 + COLOURS
 
 _AROUND = list(product(range(3), repeat=2))  # a place and its neighbours, in a grid that has a border of one
 _STORED_AS = {"centre": "<f4", "whitening": "<f2", "codes": "i1", "scales": "<f4"}
@@ -32,8 +32,9 @@ class PatchBank:
         """Raises ValueError or LookupError."""
         bank = cls(**{name: arrays[prefix + name].astype(dtype, casting="equiv") for name, dtype in _STORED_AS.items()})
         shapes = bank.centre.shape, bank.whitening.shape, bank.codes.shape, bank.scales.ndim
-        fits = shapes == ((WIDTH,), (WIDTH, DIMENSIONS), (*bank.scales.shape, DIMENSIONS), 3) and bank.scales.any()
-        if not (fits and all(np.isfinite(own).all() for own in (bank.centre, bank.whitening, bank.scales))):
+        fits = shapes == ((FEATURES,), (FEATURES, DIMENSIONS), (*bank.scales.shape, DIMENSIONS), 3)
+        is_finite = all(np.isfinite(own).all() for own in (bank.centre, bank.whitening, bank.scales))
+        if not (fits and is_finite and bank.scales.size):
             raise ValueError("its parts do not fit together")
         return bank
 
@@ -52,7 +53,7 @@ class PatchBank:
         must also find a match near that place in the picture, and the worse of the two directions counts.
         """
         rows, columns = self.grid
-        features = (patches.features.reshape(-1, WIDTH) - self.centre) @ self.whitening.astype(np.float32)
+        features = (patches.features.reshape(-1, FEATURES) - self.centre) @ self.whitening.astype(np.float32)
         padded = np.pad(features.reshape(rows, columns, -1), ((1, 1), (1, 1), (0, 0)))
         squares = np.where(np.pad(patches.visible, 1), np.square(padded).sum(axis=2), np.inf)
         from_examples = np.full((rows, columns), np.inf, np.float32)

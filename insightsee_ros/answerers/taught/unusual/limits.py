@@ -9,7 +9,7 @@ from insightsee_ros.cameras.scene import Box
 
 Outcome = Literal["passed", "unsure", "flagged"]
 
-_WHOLE_CHANGE = 2.5  # times `min_flagged`. Other light raises the level too, but less.
+_WHOLE_CHANGE = 3.0  # times the usual level. Other light raises the level too, but less.
 
 
 class Limits(BaseModel, frozen=True, allow_inf_nan=False):
@@ -27,7 +27,7 @@ class Limits(BaseModel, frozen=True, allow_inf_nan=False):
         return "passed" if score <= self.max_normal and not difference.doubt_about_the_whole(self.usual) else "unsure"
 
     def has_wholly_changed(self, difference: Difference) -> bool:
-        return difference.level >= _WHOLE_CHANGE * self.min_flagged * self.usual.level
+        return difference.level >= _WHOLE_CHANGE * self.usual.level
 
     def boxes(self, difference: Difference) -> tuple[Box, ...]:
         """The differences of a picture that is flagged."""
