@@ -103,9 +103,10 @@ def _misfit(test: HeldOutTest | None, readings: Floats, max_error: float) -> str
 
 
 def _view_moves(pictures: Sequence[Pixels]) -> bool:
+    """Blank pictures are left out, because any shift fits them."""
     small = [cv2.resize(own, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).mean(axis=2) for own in pictures]
-    shifts = [np.hypot(*cv2.phaseCorrelate(*pair)[0]) for pair in pairwise(small)]
-    return bool(np.median(shifts) > _MAX_SHIFT)
+    shifts = [np.linalg.norm(cv2.phaseCorrelate(*pair)[0]) for pair in pairwise(own for own in small if own.std() > 2)]
+    return bool(shifts and np.median(shifts) > _MAX_SHIFT)
 
 
 def _add_test(summary: GaugeSummary, test: HeldOutTest, examples: Sequence[Example]) -> None:
