@@ -45,6 +45,8 @@ def evaluate(
     if ask and plan.ray:
         raise InputError("ray is set, but this evaluation asks one perception node. Use `insightsee eval --ray`.")
 
+    if plan.repeats > 1 and not ask and "debate_tools" not in settings.given():
+        settings = settings.changed({"debate_tools": ()})  # this is the InsightSee paper's protocol, so its debate too
     questions = RunQuestions(plan, settings)
     as_taught = None if ask else questions.as_taught  # a node has files of its own
     with plan.open_dataset(seed=settings.seed or 0, settings=settings, as_taught=as_taught) as dataset:
