@@ -49,6 +49,7 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
             "No row has a label. Fill in the column answer, or label with `insightsee review`."
             + " If the pictures show how things should be, add --normal." * (not normal and rows[0].kind is YES_NO)
         )
+    labelled = _as_readings(labelled)
     kind, answers = _answers(labelled)
     labelled = [_with_answers(row, answers) for row in labelled] if answers else labelled
     name: LearnerName = "unusual" if normal else "classifier" if answers else "gauge"
@@ -94,6 +95,14 @@ def _as_normal(rows: list[Item], normal: str) -> list[Item]:
     return [
         replace(item, kind=YES_NO, reference=item.reference or (None if is_a_record(item) else normal)) for item in rows
     ]
+
+
+def _as_readings(rows: list[Item]) -> list[Item]:
+    """A question such as "What does the gauge read?" is free text by its wording, but its labels show what it is."""
+    numbers = [NUMBER.from_label(str(row.reference)) if row.kind.is_free_text else None for row in rows]
+    if not all(numbers):
+        return rows
+    return [replace(row, kind=NUMBER, reference=number) for row, number in zip(rows, numbers, strict=True)]
 
 
 def _answers(rows: list[Item]) -> tuple[str, tuple[str, ...]]:

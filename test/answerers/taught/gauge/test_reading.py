@@ -25,7 +25,7 @@ GAUGE = Gauge(slant=30, slant_axis=20)
 def taught(tmp_path_factory):
     folder, readings = tmp_path_factory.mktemp("gauge"), np.linspace(0, 7, 15)
     labels = [f"{reading:g} bar".replace(".", ",") for reading in readings]
-    dataset = write_readings(folder / "labels.jsonl", labels, map(GAUGE.picture, readings, range(15)))
+    dataset = write_readings(folder / "labels.jsonl", labels, map(GAUGE.picture, readings, range(15)), kind="")
     done = insightsee("teach", dataset, "--out", file := folder / "gauge.classifier")
     assert done.returncode == 0, done.stderr
     return SimpleNamespace(file=file, output=done.stdout, judge=TaughtFile(file).judge)
