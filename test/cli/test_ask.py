@@ -73,8 +73,8 @@ def test_a_question_from_a_terminal_that_is_not_utf_8_is_refused(server, picture
     assert (done.returncode, json.loads(done.stdout)["status"], server.calls) == (2, "bad_request", [])
 
 
-def test_pull_has_nothing_to_do_for_a_server():
-    assert "nothing to download" in insightsee("pull", "--config", "openai").stdout
+def test_pull_has_nothing_to_do_for_a_server_without_tools():
+    assert "nothing to download" in insightsee("pull", "--config", "openai", "--set", "debate_tools=").stdout
 
 
 def test_an_agents_key_does_not_follow_base_url_either(run, server, tmp_path):

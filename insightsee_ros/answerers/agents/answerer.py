@@ -77,7 +77,10 @@ class Agents(Answerer):
         used = self.settings.agents_strategies()
         imported = [name for name in used if name not in BUILT_IN_STRATEGIES]
         locates = any(OWLVIT in declaration_of(name).networks for name in used)
+        tools = {tool for name in used for tool in declaration_of(name).tools(self.settings)}
+        missing = sorted(tools.difference(available(list(tools))))
         return [
+            *(Finding("warning", "tools", f"The agents go without {tool}. The log says why.") for tool in missing),
             *(Finding("ok", setting, f"{folder} can be used.") for setting, folder in folders.items()),
             *(Finding("ok", "strategy", f"{name} can be imported.") for name in imported),
             *([finding_a_circle(OWLVIT.name, self.settings)] if locates else []),

@@ -1,5 +1,6 @@
 """Asking one question about a picture file, as `ask` and `locate` do."""
 
+from concurrent.futures import wait
 from dataclasses import replace
 
 from insightsee_ros.cameras.pictures import read_picture
@@ -17,8 +18,10 @@ def ask_about_file(
         try:
             request = engine.resolve(replace(question, image=image))  # a bad question must not start a download
             frame = read_picture(image, request.stands_for[0].content if request.stands_for else "auto")
-            if not settings.base_url or engine.pipeline.needs(request).networks:  # a server has nothing to load
+            if not settings.base_url:
                 engine.load([request]).result()
+            # A server has nothing to load, and only the request has a deadline and a fallback for it.
+            wait([network.start() for network in engine.pipeline.needs(request).networks])
         except Failure as failure:
             return engine.submit(question, refusal=failure).decision.result(), None
         return engine.ask(replace(question, image=frame), on_turn=on_turn), frame

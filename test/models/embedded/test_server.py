@@ -32,7 +32,8 @@ pytestmark = pytest.mark.downloads
 
 SMALL = catalog.REPOSITORIES["smolvlm-256m"]
 QWEN = catalog.REPOSITORIES[catalog.BEST]
-PATIENT = ("--set", "embedded_threads=1", "--set", "timeout=86400")  # so that auto wants Qwen on any machine
+ONLY_THE_MODEL = ("--set", "embedded_threads=1", "--set", "debate_tools=")
+PATIENT = (*ONLY_THE_MODEL, "--set", "timeout=86400")  # so that auto wants Qwen on any machine
 
 
 @pytest.fixture(scope="module")
@@ -175,11 +176,11 @@ def test_auto_falls_back_and_says_why_but_a_named_model_is_never_swapped(hub, pi
 
 
 def test_auto_measures_once_and_asks_for_no_model_that_would_take_too_long(hub):
-    first = insightsee("pull", "--set", "embedded_threads=1", "--set", "timeout=0.01")
+    first = insightsee("pull", *ONLY_THE_MODEL, "--set", "timeout=0.01")
     assert first.stdout == "smolvlm-256m is ready for use offline.\n", first.stderr
     assert "Measuring the speed" in first.stderr
     assert not [path for path in hub.requests if QWEN in path or "500M" in path]
-    again = insightsee("pull", "--set", "embedded_threads=1", "--set", "timeout=0.02")
+    again = insightsee("pull", *ONLY_THE_MODEL, "--set", "timeout=0.02")
     assert (again.stdout, "Measuring the speed" in again.stderr) == (first.stdout, False)
 
 
