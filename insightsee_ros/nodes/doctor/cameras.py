@@ -15,6 +15,7 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from insightsee_ros.core import Finding, Grade, SettingsError
 from insightsee_ros.nodes.common.camera import Camera
+from insightsee_ros.nodes.common.pose import check_pose
 from insightsee_ros.nodes.doctor.stream import Stream
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.settings import Settings
@@ -59,6 +60,7 @@ def check_cameras(
                 yield Finding(grade, f"camera {name}, {part}", message + hint)
         grade, message = _check_clock(node, clock_times, sim_time=sim_time)
         yield Finding(grade, "clock", message)
+        yield from check_pose(node, settings)
 
 
 def _arguments(remaps: Mapping[str, str], namespace: str) -> list[str]:
