@@ -30,7 +30,6 @@ from support.processes import insightsee
 from support.ros import NodeProcess, Robot, image_message, use_small_segments
 from support.stations import LAMP, clutter, pose, pump, saved, seen
 
-TAUGHT_VISITS = 20
 QUESTIONS = {
     "lamp": {"question": "Which light is on?", "choices": ["red", "green"], "rois": [2 * number for number in LAMP]},
     "floor": {"question": "Is anything out of place?"},
@@ -58,9 +57,9 @@ def round_of(folder, count):
     return {"question_names": list(questions), "questions": questions}
 
 
-def taught_at_the_first_station(folder):
+def taught_at_the_first_station(folder, count):
     (config := folder / "teach.yaml").write_text(json.dumps(round_of(folder, 1)))
-    visits, files = [visit(number) for number in range(TAUGHT_VISITS)], {}
+    visits, files = [visit(number) for number in range(count)], {}
     for name, flags in (("lamp", []), ("floor", ["--normal", "no"])):
         rows = [
             {"pixels": pixels, "question": f"{name}_0", "answer": "no" if flags else colour, "group": str(number % 5)}
@@ -87,8 +86,7 @@ def config_for(folder, count, files):
     return settings | {"classifiers": [str(taught)], "strategy": "taught"}
 
 
-def started(stack, file, parameters):
-    robot = stack.enter_context(Robot())
+def started(stack, robot, file, parameters):
     file.write_text(json.dumps({"/**": {"ros__parameters": parameters}}))
     node = stack.enter_context(NodeProcess("-r", f"__ns:={robot.namespace}", "--params-file", str(file)))
     while "Ready" not in node.log:
@@ -114,6 +112,7 @@ def timed(robot, camera, question, number, outcomes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stations", type=int, default=40)
+    parser.add_argument("--visits", type=int, default=20, help="the number of taught pictures")
     parser.add_argument("--requests", type=int, default=8, help="for each question and node")
     parser.add_argument("--model", default="smolvlm-500m", help='that of direct; "" leaves direct out')
     flags = parser.parse_args()
@@ -121,12 +120,13 @@ def main():
     rclpy.init(args=[])
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        files = taught_at_the_first_station(folder)
+        files = taught_at_the_first_station(folder, flags.visits)
         configs = {f"{count} stations": config_for(folder, count, files) for count in (1, flags.stations)}
         if flags.model:
             configs["direct"] = {"model": flags.model, "strategy": "direct", "timeout": 600.0}
+        robots = {name: stack.enter_context(Robot()) for name in configs}  # these publish, and need large segments
         use_small_segments(folder)
-        nodes = {name: started(stack, folder / f"{name[:2].strip()}.yaml", own) for name, own in configs.items()}
+        nodes = {name: started(stack, robots[name], folder / f"{name}.yaml", own) for name, own in configs.items()}
         seconds, outcomes = defaultdict(list), defaultdict(Counter)
         for number in range(flags.requests + 1):
             for name, (robot, camera, _) in nodes.items():

@@ -1,13 +1,12 @@
 """Checks and sharpens a guess, by looking for small patches of the station's picture where the guess puts them."""
 
-import math
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy import fft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy import fft  # type: ignore[import-untyped]  # three times as fast as numpy's
 
 from insightsee_ros.cameras.stations.details import NEUTRAL, has_detail
 from insightsee_ros.cameras.stations.homography import (
@@ -116,7 +115,7 @@ def _searched(
     )
     patches -= patches.mean(axis=(1, 2), keepdims=True)
     patches /= np.linalg.norm(patches, axis=(1, 2), keepdims=True) + 1e-6
-    shape = (16 * math.ceil((side + 2 * search) / 16),) * 2  # a size that is fast to transform
+    shape = (fft.next_fast_len(side + 2 * search, real=True),) * 2
     products = fft.irfft2(fft.rfft2(windows, shape) * fft.rfft2(patches, shape).conj(), shape)[:, :reach, :reach]
     scores, places = peaks(products / np.sqrt(np.maximum(energies, side * side)))
     return scores, places - search
