@@ -9,7 +9,6 @@ FOLDER holds a TASK.teach.jsonl and a TASK.test.jsonl for each task. The covers 
 import argparse
 import io
 import logging
-from collections import Counter
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -21,13 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from insightsee_ros import Frame, Settings
 from insightsee_ros.answerers.taught.classifier.classifier import Classifier
-from insightsee_ros.answerers.taught.classifier.colours import vivid_shares
 from insightsee_ros.answerers.taught.file import read_archive
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.data.datasets.dataset import open_dataset
-from insightsee_ros.networks.dinov2 import extractor_input
 from insightsee_ros.teaching.classifier.teach import teach
-from insightsee_ros.teaching.features import FeatureCache
 from insightsee_ros.teaching.reading import read_labels
 
 SPOILED = 100
@@ -42,37 +38,31 @@ def hidden(picture, cover, box):
     return result
 
 
-def encoded(pictures):
-    inputs = [extractor_input(Frame(np.asarray(picture))) for picture in pictures]
-    return FeatureCache().features(inputs, "Encoding"), vivid_shares(inputs)
-
-
 def read_test_set(path):
-    """The labels, and the features of the pictures as they are, hidden and blurred."""
+    """The labels, and the pictures as they are, hidden and blurred."""
     with open_dataset(path) as dataset:
         labels = np.array([item.reference for item in dataset.items()])
         pictures = [Image.fromarray(as_frame(item.pictures[0].load()).pixels) for item in dataset.items()]
     some = pictures[:SPOILED]
     blurred = [picture.filter(ImageFilter.GaussianBlur(0.08 * min(picture.size))) for picture in some]
-    return labels, encoded(pictures), encoded(map(hidden, some, cycle(COVERS), cycle(FOUR_FIFTHS))), encoded(blurred)
+    return labels, pictures, list(map(hidden, some, cycle(COVERS), cycle(FOUR_FIFTHS))), blurred
 
 
 def measure(file, task, tests):
-    description, arrays = read_archive(io.BytesIO(file), Path(task))
-    head = Classifier(description, arrays).head
+    classifier = Classifier(*read_archive(io.BytesIO(file), Path(task)))
 
-    def answered(features):
-        return np.array([not doubt.value for doubt in description.thresholds.doubts(head.scores(*features))])
+    def answers(pictures):
+        found = (classifier.judge(Frame(np.asarray(picture))) for picture in pictures)
+        return np.array(["" if own.doubt else own.answer for own in found], str)
 
-    labels, features, covered, blurred = tests[task]
-    given, is_answered = np.array(description.answers)[head.scores(*features).best], answered(features)
-    others = np.concatenate([answered(test[1]) for name, test in tests.items() if name != task] or [[]])
-    doubts = Counter(doubt.value for doubt in description.thresholds.doubts(head.scores(*features)) if doubt.value)
+    labels, pictures, covered, blurred = tests[task]
+    given = answers(pictures)
+    others = [picture for name, test in tests.items() if name != task for picture in test[1][:SPOILED]]
+    of_others, of_covered, of_blurred = (np.sum(answers(own) != "") for own in (others, covered, blurred))
     return (
-        f"{is_answered.mean():.1%} answered, {np.sum((given != labels)[is_answered])} of {is_answered.sum()} wrong; "
-        f"doubts: {dict(doubts)}; "
-        f"answered though of another task: {others.sum()} of {len(others)}, "
-        f"hidden: {answered(covered).sum()} of {SPOILED}, blurred: {answered(blurred).sum()} of {SPOILED}"
+        f"{np.mean(given != ''):.1%} answered, {np.sum((given != labels) & (given != ''))} of {np.sum(given != '')} "
+        f"wrong; answered though of another task: {of_others} of {len(others)}, "
+        f"hidden: {of_covered} of {SPOILED}, blurred: {of_blurred} of {SPOILED}"
     )
 
 
