@@ -27,7 +27,6 @@ from insightsee_ros.teaching.gauge.spread import far_apart
 from insightsee_ros.teaching.gauge.template import fit_template
 
 _MAX_LOOKS = 300
-_ONE_FACE = 0.6  # the usual match of pictures that show the same face
 _RAYS = MIDDLE + MIDDLE * circles(np.linspace(0.2, 0.8, 24), BINS)
 _NOTHING = np.empty(0, np.float32)
 
@@ -38,15 +37,15 @@ class Fitted(NamedTuple):
     """What is seen in each picture with a template that has not seen the picture's fold."""
 
 
-def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats, *, with_face: bool = True) -> Fitted:
-    """The reader has a face only if the pictures have one in common, and `with_face` allows it."""
+def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats, *, least_match: float) -> Fitted:
+    """The reader has a face only if the pictures usually match their median this well."""
     varied = far_apart(readings)
     some = [pictures[index] for index in varied]
     placement = rough_placement(some, readings[varied])
     for _ in range(3):
-        _, differences = _compared(some, placement, _face(some, placement) if with_face else _NOTHING)
+        _, differences = _compared(some, placement, _face(some, placement, least_match))
         placement = refined(placement, differences, _rough_angles(differences, readings[varied]))
-    face = _face(some, placement) if with_face else _NOTHING
+    face = _face(some, placement, least_match)
     comparisons, differences = _compared(pictures, placement, face)
 
     spectra = np.array([spectrum_of(difference) for difference in differences])
@@ -71,7 +70,7 @@ def fit_reader(pictures: Sequence[Pixels], readings: Floats, folds: Floats, *, w
     return Fitted(Reader(placement, template, _NOTHING, _NOTHING, looks), sights)
 
 
-def _face(pictures: Sequence[Pixels], placement: Floats) -> Floats:
+def _face(pictures: Sequence[Pixels], placement: Floats, least_match: float) -> Floats:
     """The median of the discs. It is empty if they have no face in common."""
 
     def median(discs: Sequence[Floats]) -> Floats:
@@ -83,7 +82,7 @@ def _face(pictures: Sequence[Pixels], placement: Floats) -> Floats:
     for _ in range(2):
         moved = [faces.aligned(disc, face) for disc in discs]
         face = median(moved)
-    return face if np.median([faces.compare(disc, face).match for disc in moved]) >= _ONE_FACE else _NOTHING
+    return face if np.median([faces.compare(disc, face).match for disc in moved]) >= least_match else _NOTHING
 
 
 def _compared(pictures: Sequence[Pixels], placement: Floats, face: Floats) -> tuple[list[faces.Comparison], Floats]:

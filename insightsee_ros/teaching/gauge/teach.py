@@ -19,6 +19,9 @@ from insightsee_ros.teaching.gauge.summary import GaugeSummary
 from insightsee_ros.teaching.summary import SuspectLabel, Taught
 
 _MIN_PICTURES, _MIN_DIALS = 10, 40  # of one gauge; and of dials that have no face in common
+_ONE_FACE, _SURELY_ONE_FACE = 0.6, 0.85
+"""The match that makes pictures one gauge. Different dials can look much alike, so where there are enough labels for
+those, it must be higher, and if one face does not fit the labels, they are tried without."""
 _FOLDS, _MIN_GROUPS = 10, 3
 _MIN_SWEEP = 25  # degrees
 _MIN_AGREEING, _MIN_READ = 0.75, 0.6  # as shares of the pictures that were read, and of all
@@ -51,14 +54,14 @@ def teach(labels: Labels) -> Taught:
 
     folds, pictures = groups % _FOLDS, [example.pixels for example in labels.examples]
     moves = _view_moves(pictures)
-    for with_face in (True, False):  # different dials can be so alike that they seem to have one face
-        reader, sights = fit_reader(pictures, readings, folds, with_face=with_face)
+    for least_match in (_SURELY_ONE_FACE, np.inf) if len(readings) >= _MIN_DIALS else (_ONE_FACE,):
+        reader, sights = fit_reader(pictures, readings, folds, least_match=least_match)
         has_face = bool(reader.face.size)
         limits = limits_of(sights, has_face=has_face)
         test = held_out_test(sights, limits, readings, folds)
         refusal = _refusal(test, readings, has_face=has_face, moves=moves)
         summary.refusal = refusal and (summary.refusal or refusal)
-        if not (refusal and has_face and len(readings) >= _MIN_DIALS):
+        if not (refusal and has_face):
             break
     if summary.refusal or not test:
         return Taught(summary, b"")
