@@ -125,10 +125,9 @@ class StationPicture:
             parts += [between_texts & rest for rest in (x > _BODY, 1 - x > _BODY, y > _BODY, 1 - y > _BODY_BELOW)]
         if min((fit.agree & part).sum() for part in parts) < _MIN_AGREEING:
             return 0.0
-        is_near_a_keypoint, is_near = _near(self.centres, roughly).any(axis=1), _near(self.centres, self.centres)
-        covered = (
-            (is_near_a_keypoint | is_near[:, fit.agree & part].any(axis=1))[fit.in_view & part] for part in parts
-        )
+        by_keypoints = np.asarray(_near(self.centres, roughly).any(axis=1))
+        is_near = _near(self.centres, self.centres)
+        covered = ((by_keypoints | is_near[:, fit.agree & part].any(axis=1))[fit.in_view & part] for part in parts)
         return min(float(each.mean()) for each in covered)
 
 
