@@ -79,7 +79,8 @@ class Panel:
         kind = self._task.kind
         if kind.same(first.answer, second.answer):
             return True
-        if not (kind.is_free_text and first.answer and second.answer):
+        # After the first looks, two texts differ because B has rejected A's. A small referee would only gloss over it.
+        if not (kind.is_free_text and first.answer and second.answer) or self._agents["decider"].looks:
             return False
         pair = frozenset(normalise(stance.answer) for stance in (first, second))
         if pair not in self._refereed:

@@ -67,6 +67,18 @@ def test_what_is_said_in_a_dispute_can_decide_it(debate, after_hearing, answer):
     assert (decision.answer, decision.consensus, decision.rounds) == (answer, True, 1)
 
 
+def test_a_text_that_was_rejected_is_disputed_and_not_refereed(debate):
+    def script(call):
+        if call.template in ("test", "referee"):
+            return yes(0.9 if call.template == "referee" else 0.1)
+        word = {"answer": "Phone", "stance": "Meat"}.get(call.speaker)
+        return Say(word, [(word, {word: 0.8 if word == "Phone" else 0.6})]) if word else "It looks so."
+
+    decision = debate(script, "What is in my hand?")
+    assert (decision.best_guess, decision.rounds, said_by(decision, "referee")) == ("Phone", 1, {})
+    assert decision.confidence < 0.6
+
+
 def test_a_decider_with_a_model_of_its_own_is_asked_even_after_agreement(debate, server):
     debate(believes("yes", 0.9), agents={"decider": {"model": "smolvlm-large"}})
     assert [call.body["model"] for call in server.calls if call.speaker == "stance"] == ["smolvlm-large"]
