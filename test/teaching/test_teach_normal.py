@@ -76,12 +76,19 @@ def test_labelled_changes_are_tested_and_not_learned():
     assert judge(file, room(bin=BIN)) == ("yes", "")
 
 
+@pytest.mark.downloads
+@pytest.mark.parametrize("area", [np.s_[24:62, 18:42], np.s_[30:48]], ids=["small", "wide"])
+def test_a_narrow_region_notices_that_its_subject_is_gone(area):
+    _, file = teach_normal([{"pixels": room(seed)[area]} for seed in range(5)])
+    assert [judge(file, own[area]) for own in (room(light=0.9), room(extinguisher=None))] == [("no", ""), ("yes", "")]
+
+
 def test_only_subtle_labelled_changes_move_the_limits():
     usual = Usual(spot=1, area=1, level=1, median_level=1, light=LIGHT)
 
     def limits(drawn, *labelled):
         first, *others = (Difference(1, np.full((1, 1), own, np.float32), LIGHT) for own in (drawn, *labelled))
-        chosen = choose_limits(usual, drawn=[first], labelled=others)
+        chosen = choose_limits(usual, is_steady=False, drawn=[first], labelled=others)
         return chosen.max_normal, chosen.min_flagged
 
     assert limits(9) == limits(9, 20) == limits(9, 0.5)

@@ -35,7 +35,7 @@ def learn_details(
         if answer in left_out:
             continue
         is_own = np.array([example.item.reference == answer for example in examples])
-        own, mistaken = np.flatnonzero(is_own), np.flatnonzero(~is_own & (guesses == number))
+        own, mistaken = (np.flatnonzero(some).tolist() for some in (is_own, ~is_own & (guesses == number)))
         taught, others = (([examples[i] for i in some], [groups[i] for i in some]) for some in (own, mistaken))
         pictures, again = encoded(*taught, grid, cache), copies(retaken, *taught, grid, cache)
         trials = [*encoded(*others, grid, cache), *copies(with_an_object, *taught, grid, cache)]

@@ -13,11 +13,16 @@ _WEAK_DRAWN, _WEAK_LABELLED = 0.25, 0.1  # quantiles
 _MARGIN = 0.8
 
 
-def choose_limits(usual: Usual, *, drawn: Sequence[Difference], labelled: Sequence[Difference]) -> Limits:
+def choose_limits(
+    usual: Usual, *, is_steady: bool, drawn: Sequence[Difference], labelled: Sequence[Difference]
+) -> Limits:
     """The differences are those of pictures with a drawn object, and of pictures that are labelled as changed.
 
-    If even the weaker drawn objects stand far out, both limits move towards them, which costs little and spares
-    false alarms on days unlike the taught ones. Labelled changes only lower the limits: that they are all large does
+    If even the weaker drawn objects stand far out, flagging starts halfway to them, which costs little and spares
+    false alarms on days unlike the taught ones. The limit of normal follows only for a steady scene, whose usual score
+    rests on no more than a few copies.
+
+    Labelled changes only lower the limits: that they are all large does
     not mean that smaller ones may pass.
     """
     weak = float(np.quantile([own.score(usual) for own in drawn], _WEAK_DRAWN))
@@ -25,4 +30,5 @@ def choose_limits(usual: Usual, *, drawn: Sequence[Difference], labelled: Sequen
     if noticeable := [score for own in labelled if (score := own.score(usual)) > 1]:
         below_them = _MARGIN * float(np.quantile(noticeable, _WEAK_LABELLED))
         flagged = min(flagged, max(_LOWEST_FLAGGED, below_them))
-    return Limits(usual=usual, max_normal=max(1.0, flagged / _BAND), min_flagged=flagged)
+    normal = (flagged if is_steady else min(flagged, _FLAGGED)) / _BAND
+    return Limits(usual=usual, max_normal=max(1.0, normal), min_flagged=flagged)

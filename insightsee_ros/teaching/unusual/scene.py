@@ -8,7 +8,7 @@ import numpy as np
 
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Usual, level_of
-from insightsee_ros.answerers.taught.unusual.patches import Grid, Light, Patches, fitted, grid_for
+from insightsee_ros.answerers.taught.unusual.patches import Floats, Grid, Light, Patches, fitted, grid_for
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import Frame
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, Example
@@ -19,6 +19,7 @@ from insightsee_ros.teaching.unusual.fitting import fit_bank
 _COPIES = 10
 _USUAL_SHARE = 0.9
 _OUTLIER, _BULK = 3.0, 0.7  # an outlier is this many times the value that this share of the pictures stay under
+_STEADY = 1.25
 _TINY = 1e-3
 
 
@@ -33,6 +34,8 @@ class LearnedScene(NamedTuple):
     usual: Usual
     held_out: list[Difference]
     """For each picture, and then for each trial, its difference from a bank that had not seen its group."""
+    is_steady: bool
+    """Whether the pictures differ clearly less from each other than from their retaken copies."""
 
     def difference(self, patches: Patches) -> Difference:
         return Difference.of(patches, self.bank.distances(patches), self.usual.median_level)
@@ -75,7 +78,7 @@ def learn_scene(
     """
     taught, tested = [*pictures, *again], [*pictures, *trials, *again]
     fold_of = _folds([own.group for own in pictures])
-    bank, distances = fit_bank([own.patches for own in taught], max_bytes=max_bytes), {}
+    bank, distances = fit_bank([own.patches for own in taught], max_bytes=max_bytes), dict[int, Floats]()
     for fold in with_progress([*sorted(set(fold_of.values())), None], "Comparing held-out groups"):
         seen = [own.patches for own in taught if fold_of[own.group] != fold]
         without = bank if fold is None else fit_bank(seen, max_bytes=max_bytes)
@@ -87,7 +90,8 @@ def learn_scene(
     levels = ([level_of(distances[index]) for index in some] for some in (counted, retaken))
     median_level = max(_TINY, *(float(np.median(own)) for own in levels))
     differences = [Difference.of(own.patches, distances[index], median_level) for index, own in enumerate(tested)]
-    spot, area, level = np.maximum(*(_usual([differences[i] for i in some]) for some in (counted, retaken))).tolist()
+    of_pictures, of_copies = (_usual([differences[index] for index in some]) for some in (counted, retaken))
+    spot, area, level = np.maximum(of_pictures, of_copies).tolist()
     usual = Usual(
         spot=spot,
         area=area,
@@ -95,7 +99,7 @@ def learn_scene(
         median_level=median_level,
         light=Light(*np.min([own.patches.light for own in pictures], axis=0).tolist()),
     )
-    return LearnedScene(bank, usual, differences[: retaken.start])
+    return LearnedScene(bank, usual, differences[: retaken.start], is_steady=of_copies[0] > _STEADY * of_pictures[0])
 
 
 def _folds(groups: Sequence[str]) -> dict[str, int]:

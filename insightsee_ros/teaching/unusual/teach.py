@@ -7,7 +7,7 @@ import numpy as np
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Usual
 from insightsee_ros.answerers.taught.unusual.limits import Limits
 from insightsee_ros.answerers.taught.unusual.patches import no_larger_than
-from insightsee_ros.answerers.taught.unusual.unusual import UnusualDescription
+from insightsee_ros.answerers.taught.unusual.unusual import MOST_PATCHES, UnusualDescription
 from insightsee_ros.core import Frame
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, MIN_GROUPS, Example, Labels
 from insightsee_ros.teaching.features import FeatureCache
@@ -19,7 +19,6 @@ from insightsee_ros.teaching.unusual.limits import choose_limits
 from insightsee_ros.teaching.unusual.scene import LearnedScene, common_grid, copies, encoded, learn_scene
 from insightsee_ros.teaching.unusual.summary import Outcomes, UnusualSummary
 
-_MOST_PATCHES = 576  # this bounds the time of an answer
 _MAX_BYTES = 6_000_000
 _ENOUGH_PICTURES, _ENOUGH_GROUPS = 20, 4
 _MAX_UNSEEN = 0.1
@@ -31,7 +30,7 @@ _VARIED = (
 
 
 def shrunk(frame: Frame) -> Frame:
-    return no_larger_than(frame, _MOST_PATCHES)
+    return no_larger_than(frame, MOST_PATCHES)
 
 
 def teach(labels: Labels) -> Taught:
@@ -49,7 +48,7 @@ def teach(labels: Labels) -> Taught:
     groups = _held_out_together(normal, found.held_out_together[: len(normal)])
     _advise_on_groups(summary, len(normal), len(set(found.independent[: len(normal)])))
 
-    cache, grid = FeatureCache(), common_grid(normal, _MOST_PATCHES)
+    cache, grid = FeatureCache(), common_grid(normal, MOST_PATCHES)
     pictures, drawn = encoded(normal, groups, grid, cache), copies(with_an_object, normal, groups, grid, cache)
     if not any(own.patches.visible.any() for own in pictures):
         summary.refusal = "The region is out of view in every normal picture. Choose another region (rois)."
@@ -59,7 +58,7 @@ def teach(labels: Labels) -> Taught:
     usual = _passing(scene, [scene.difference(own.patches) for own in pictures])
     of_normal, of_trials = scene.held_out[: len(normal)], scene.held_out[len(normal) :]
     of_drawn, of_changed = of_trials[: len(drawn)], of_trials[len(drawn) :]
-    limits = choose_limits(usual, drawn=of_drawn, labelled=of_changed)
+    limits = choose_limits(usual, is_steady=scene.is_steady, drawn=of_drawn, labelled=of_changed)
 
     def outcomes(differences: Sequence[Difference]) -> Outcomes:
         return Outcomes.of([limits.outcome(own) for own in differences])

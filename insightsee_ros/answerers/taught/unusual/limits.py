@@ -31,4 +31,5 @@ class Limits(BaseModel, frozen=True, allow_inf_nan=False):
 
     def boxes(self, difference: Difference) -> tuple[Box, ...]:
         """The differences of a picture that is flagged."""
-        return difference.boxes(self.usual, self.min_flagged) or ((0.0, 0.0, 1.0, 1.0),)
+        boxes = () if self.has_wholly_changed(difference) else difference.boxes(self.usual, self.min_flagged)
+        return boxes or ((0.0, 0.0, 1.0, 1.0),)

@@ -6,10 +6,12 @@ from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgeme
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Positive
 from insightsee_ros.answerers.taught.unusual.limits import Limits
-from insightsee_ros.answerers.taught.unusual.patches import Patches, fitted, patches_of
+from insightsee_ros.answerers.taught.unusual.patches import Patches, fitted, no_larger_than, patches_of
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.catalog import DINOV2
 from insightsee_ros.networks.dinov2 import EXTRACTOR_ID
+
+MOST_PATCHES = 576  # this bounds the time of an answer
 
 _LEAST_COMPARED, _MAX_UNKNOWN = 0.5, 0.2
 _MAX_STRETCH = 1.25
@@ -29,6 +31,7 @@ class Unusual(Learned):
         [self._changed] = set(description.answers) - {description.normal}
 
     def judge(self, frame: Frame) -> Judgement:
+        frame = no_larger_than(frame, MOST_PATCHES)  # as the taught pictures were, which may stretch a very wide one
         ratio, taught = frame.width / frame.height, self.description.aspect_ratio
         if max(ratio / taught, taught / ratio) > _MAX_STRETCH:
             shapes = f"it is {ratio:.2f} times as wide as high, and they were {taught:.2f} times"
@@ -47,7 +50,7 @@ class Unusual(Learned):
         if outcome == "flagged":
             boxes = limits.boxes(difference)
             places = f"differs from the normal ones at {len(boxes)} place{'s' * (len(boxes) != 1)}. {figures}"
-            reason = f"The picture {places}" if score >= limits.min_flagged else f"The picture {whole}."
+            reason = f"The picture {whole}." if limits.has_wholly_changed(difference) else f"The picture {places}"
             return Judgement(self._changed, reason=reason, boxes=boxes)
         if whole:
             return Judgement("", f"The picture {whole}.")
