@@ -42,7 +42,7 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
     questions, teach, outs = _labelled_questions(entries), [], set[Path]()
     missing = [file for file in configured if not file.exists()]
     if folders and questions and not source.is_records:
-        out = _unused(folders[0]) if in_folders else folders[0]
+        out = _unused(folders[0].resolve()) if in_folders else folders[0]
         given = {"--out": f"{as_word(out)}/", "--config": inputs.config, "--images": inputs.images, "--bag": inputs.bag}
         purpose = "Teach all questions from these labels. For one that is about what is unusual, add --normal"
         questions, teach = [], [NextCommand(purpose, shell_command("teach", dataset, given))]

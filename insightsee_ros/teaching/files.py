@@ -1,25 +1,26 @@
 """Teaches questions into files: one question into the file that the user named, or each question into a folder."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from insightsee_ros.answerers.taught.file import SUFFIX, is_classifier
 from insightsee_ros.answerers.taught.folders import files_in
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from insightsee_ros.answers.kinds.yes_no import YES_NO
-from insightsee_ros.core import InputError, comparable
+from insightsee_ros.core import SettingsError, user_path
 from insightsee_ros.data.output_files import checked_destination
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.teaching.earlier import Earlier, check_same_question, readable, write_keeping_earlier
-from insightsee_ros.teaching.examples import MIN_EXAMPLES, Labels
+from insightsee_ros.teaching.examples import Labels
 from insightsee_ros.teaching.questions import QuestionRows
 from insightsee_ros.teaching.reading import labels_of
 from insightsee_ros.teaching.summary import Summary, Taught
 
 _MAX_NAME_LENGTH = 60
+_ALONE = "To use it all the same, teach the question alone, with --question."
 
 
 class Outcome(NamedTuple):
@@ -38,9 +39,6 @@ class Teacher:
     teach: Callable[[Labels], Taught]
 
     def into_file(self, question: QuestionRows, file: Path, normal: str) -> Outcome:
-        """A question that was taught from normal pictures is taught that way again."""
-        if not normal and (earlier := readable(file)) and earlier.is_for(question.text, question.name):
-            normal = earlier.description.normal
         labels = labels_of(question, self.settings, normal=normal)
         check_same_question(file, labels, self.settings)
         summary, content = self.teach(replace(labels, origin=self.inputs._replace(file=file).origin()))
@@ -48,42 +46,52 @@ class Teacher:
 
     def into_folder(self, questions: Sequence[QuestionRows], folder: Path, normal: str) -> Iterator[Outcome]:
         """A question that cannot be taught does not stop the others."""
-        earlier = {
-            (taught.name.lower() or comparable(taught.question)): file
-            for file in files_in(folder)
-            if (taught := readable(file))
-        }
+        in_folder, in_use = _readable_in([folder]), _readable_in(map(user_path, self.settings.classifiers))
         written: set[Path] = set()
         for question in questions:
-            file = earlier.get(question.name.lower() or comparable(question.text))
-            file = file or _new_file(question, folder, taken={*earlier.values(), *written})
+            file = next((file for file, own in in_folder.items() if own.is_for(question.text, question.name)), None)
+            file = file if file and file not in written else _new_file(question, folder, {*in_folder, *written})
             written.add(file)
-            own = normal if len(questions) == 1 or _is_for_normal(question, normal) else ""
+            known = (own for own in (*in_folder.values(), *in_use.values()) if own.is_for(question.text, question.name))
+            own, warning = (
+                (normal, "") if normal and not questions[1:] else self._normal(question, normal, next(known, None))
+            )
+            if own != normal:  # nobody has said that the rows without a label are normal
+                question = question._replace(needs_labels=True)
             try:
                 outcome = self.into_file(question, checked_destination(file, "a classifier", is_classifier), own)
-            except InputError as error:
-                if len(questions) == 1:
+            except SettingsError as error:
+                if not questions[1:]:
                     raise
                 outcome = Outcome(Summary(question=question.text, name=question.name, refusal=str(error)), file)
-            if normal and outcome.summary.kind == YES_NO.name and outcome.summary.learner == "classifier":
-                outcome.summary.warnings.append(
-                    "--normal was not used for this question, because its labels have many of the other answer. "
-                    "To use it all the same, teach the question alone, with --question."
-                )
+            outcome.summary.warnings += [f"{question.name or question.text}: {warning}"] * bool(warning)
             yield outcome
 
+    def _normal(self, question: QuestionRows, given: str, earlier: TaughtFile | None) -> tuple[str, str]:
+        """The answer of a normal picture for one of several questions, if it is to have one, and a warning.
 
-def _is_for_normal(question: QuestionRows, normal: str) -> bool:
-    """Among several questions, `--normal` is for the yes/no questions of which no classifier could be made.
+        One flag cannot say which questions it means. A wrong guess would call a door open because someone stands in
+        front of it, or call a blocked floor clear. So anything that speaks against the flag wins.
+        """
+        if earlier and (kept := earlier.description.normal):
+            return kept, f"It is taught with --normal {kept}, as {earlier.path} was." * (kept != given)
+        if not (given and all(item.kind is YES_NO for item in question.rows)):
+            return "", ""
+        labels, named = {item.reference for item in question.rows} - {None}, self.settings.questions.get(question.name)
+        if labels - {given} or (named and named.expect and not YES_NO.meets(given, named.expect.lower())):
+            return "", f"--normal is not used, because its labels or its expect have the other answer. {_ALONE}"
+        if earlier:
+            return "", f"--normal is not used, because {earlier.path} is a classifier for it. {_ALONE}"
+        check = f"It has no labels, so its pictures are taken to answer {given!r}, and any change the opposite."
+        return given, "" if labels or (named and named.expect) else f"{check} Make sure that this fits its wording."
 
-    A door that is labelled open and closed must not be called open just because someone stands in front of it.
-    """
-    labels = Counter(item.reference or normal for item in question.rows)
-    is_yes_no = all(item.kind is YES_NO for item in question.rows)
-    return is_yes_no and labels.total() - labels[normal] < min(MIN_EXAMPLES, labels[normal])
+
+def _readable_in(paths: Iterable[Path]) -> dict[Path, TaughtFile]:
+    files = (file for path in paths for file in (files_in(path) if path.is_dir() else [path]))
+    return {file: taught for file in files if (taught := readable(file))}
 
 
-def _new_file(question: QuestionRows, folder: Path, *, taken: set[Path]) -> Path:
+def _new_file(question: QuestionRows, folder: Path, taken: set[Path]) -> Path:
     stem = "-".join(re.findall(r"\w+", question.name or question.text.lower()))[:_MAX_NAME_LENGTH] or "question"
     names = (f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}" for number in range(1, len(taken) + 2))
     return next(folder / name for name in names if folder / name not in taken)

@@ -31,8 +31,11 @@ def moving_view(labels: Labels) -> str:
     shifts = np.array([_shift(*pair) for pair in pairwise(details)])
     if len(moved := shifts[shifts > _LEAST_SHIFT]) <= _MOVED_SHARE * len(shifts):
         return ""
-    cure = _AT_A_STATION if labels.setup.station else f"To undo that, {STATION_ADVICE}"
-    return f"The view moves between the pictures, by about {np.median(moved):.0%}. {cure}"
+    return f"The view moves between the pictures, by about {np.median(moved):.0%}. {cure_for_motion(labels)}"
+
+
+def cure_for_motion(labels: Labels) -> str:
+    return _AT_A_STATION if labels.setup.station else f"If the robot moves, {STATION_ADVICE}"
 
 
 def _details(frame: Frame) -> NDArray[np.float32]:

@@ -27,6 +27,8 @@ class QuestionRows(NamedTuple):
     rows: list[Item]
     left_out: Counter[str]
     """The rows that could not be read as any question's, by reason."""
+    needs_labels: bool = False
+    """Whether a row without a label is left out even where normal pictures are taught."""
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Turns the rows of one question into the examples that it is taught from, prepared as the node would."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Any
 
 from insightsee_ros.answerers.taught.copies import fingerprint
 from insightsee_ros.answerers.taught.learned import LearnerName, Setup
+from insightsee_ros.answers.kinds.choice import CHOICE
 from insightsee_ros.answers.kinds.number import NUMBER
 from insightsee_ros.answers.kinds.yes_no import YES_NO
+from insightsee_ros.answers.task import LETTERS
 from insightsee_ros.cameras.stations.station import NotAtStation
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.confidence.groups.scenes import scene_signature
@@ -20,7 +23,7 @@ from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay, is_camera_known
 from insightsee_ros.evaluation.running.taught import judged_frame
 from insightsee_ros.settings.settings import Settings
-from insightsee_ros.teaching.examples import NOT_AT_THE_STATION, UNLABELLED, Example, Labels
+from insightsee_ros.teaching.examples import MIN_EXAMPLES, NOT_AT_THE_STATION, UNLABELLED, Example, Labels
 from insightsee_ros.teaching.learners import Learner, learner
 from insightsee_ros.teaching.questions import QuestionRows, is_a_record, open_questions, the_only
 
@@ -37,7 +40,7 @@ def read_labels(paths: Sequence[Path], settings: Settings, *, normal: str = "", 
 
 def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -> Labels:
     """Raises InputError for rows that cannot be taught."""
-    rows, left_out = _as_normal(question.rows, normal) if normal else question.rows, question.left_out.copy()
+    rows, left_out = _as_normal(question, normal) if normal else question.rows, question.left_out.copy()
     for item in rows:
         if len(item.pictures) > 1:
             raise InputError(
@@ -47,9 +50,10 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
     if not (labelled := [row for row in rows if row.reference is not None]):
         raise InputError(
             "No row has a label. Fill in the column answer, or label with `insightsee review`."
-            + " If the pictures show how things should be, add --normal." * (not normal and rows[0].kind is YES_NO)
+            + " If the pictures show how things should be, add --normal."
+            * (rows[0].kind is YES_NO and (question.needs_labels or not normal))
         )
-    labelled = _as_readings(labelled)
+    labelled = _as_choices(_as_readings(labelled), settings)
     kind, answers = _answers(labelled)
     labelled = [_with_answers(row, answers) for row in labelled] if answers else labelled
     name: LearnerName = "unusual" if normal else "classifier" if answers else "gauge"
@@ -83,17 +87,19 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
     )
 
 
-def _as_normal(rows: list[Item], normal: str) -> list[Item]:
+def _as_normal(question: QuestionRows, normal: str) -> list[Item]:
     """A row without a label is normal. A record is not, because it may well show a change that the robot flagged."""
-    for item in rows:
+    for item in question.rows:
         if item.choices or (item.reference is not None and item.kind is not YES_NO):
             has = f"the choices {listed(item.choices)}" if item.choices else f"the label {item.reference!r}"
             raise InputError(
                 f"--normal is for a question whose answers are yes and no, but {item.id} has {has}. "
                 "Label the rows yes or no, or leave --normal out."
             )
+    assumed = None if question.needs_labels else normal
     return [
-        replace(item, kind=YES_NO, reference=item.reference or (None if is_a_record(item) else normal)) for item in rows
+        replace(item, kind=YES_NO, reference=item.reference or (None if is_a_record(item) else assumed))
+        for item in question.rows
     ]
 
 
@@ -105,6 +111,17 @@ def _as_readings(rows: list[Item]) -> list[Item]:
     return [replace(row, kind=NUMBER, reference=number) for row, number in zip(rows, numbers, strict=True)]
 
 
+def _as_choices(rows: list[Item], settings: Settings) -> list[Item]:
+    """A named question may leave its choices to its labels, if those are a few answers that recur."""
+    named = settings.questions.get(rows[0].name)
+    same = grouped((str(row.reference) for row in rows), comparable).values()
+    recur = sum(len(own) >= MIN_EXAMPLES for own in same) >= 2 and len(same) <= len(LETTERS)
+    if not (named and named.kind == "auto" and recur and all(row.kind.is_free_text for row in rows)):
+        return rows
+    choices = tuple(sorted(Counter(own).most_common(1)[0][0] for own in same))
+    return [replace(row, kind=CHOICE, choices=choices) for row in rows]
+
+
 def _answers(rows: list[Item]) -> tuple[str, tuple[str, ...]]:
     """The kind and all possible answers. A folder of pictures may know fewer choices than the robot's records."""
     if any(item.kind is NUMBER for item in rows) and all(item.kind.name in ("number", "count") for item in rows):
@@ -114,9 +131,11 @@ def _answers(rows: list[Item]) -> tuple[str, tuple[str, ...]]:
             labels = list(dict.fromkeys(repr(row.reference) for row in rows))[:_SHOWN]
             raise InputError(
                 f"{item.id} is a question of kind {item.kind.name}, with the label {item.reference!r}, but only "
-                "yes_no, choice and a gauge's number can be taught. Correct that label, list the possible answers in a "
-                f"column choices, or write number in a column kind. The labels include {', '.join(labels)}. "
-                f"If {item.question!r} is a question's name, give --config."
+                "yes_no, choice and a gauge's number can be taught. Correct that label, list the possible answers as "
+                "choices, or set kind to number, in columns of those names or in the named question. "
+                f"The labels include {', '.join(labels)}."
+                + f" If {item.question!r} is a question's name, give --config."
+                * (not item.name)
             )
     offered = [(row, row.kind.candidates(row.choices)) for row in rows]
     fullest, answers = max(offered, key=lambda pair: len(pair[1]))

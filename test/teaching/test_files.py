@@ -7,6 +7,7 @@ import pytest
 from insightsee_ros import Settings
 from insightsee_ros.answerers.taught.file import read_archive
 from insightsee_ros.answerers.taught.questions import Classifiers
+from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from insightsee_ros.core import SettingsError
 from insightsee_ros.teaching.earlier import Earlier
 from insightsee_ros.teaching.files import Teacher
@@ -61,16 +62,35 @@ def test_a_question_that_cannot_be_taught_does_not_stop_the_others(tmp_path, tea
     assert [file.name for file in (tmp_path / "taught").iterdir()] == ["is-the-door-open.classifier"]
 
 
-def test_normal_is_only_for_the_questions_that_lack_the_other_answer(teach):
-    door, floor = teach({DOOR: ["yes", "no"] * 5, FLOOR: ["", "no", "no", "yes"]}, normal="no").values()
-    assert (door.learner, floor.learner) == ("classifier", "unusual")
-    assert "--normal was not used" in door.warnings[-1]
+def test_normal_is_not_for_a_question_whose_labels_or_expect_have_the_other_answer(teach):
+    settings = Settings(question_names=["clear"], questions={"clear": {"question": "Is it clear?", "expect": "yes"}})
+    answers = {DOOR: ["no"] * 6 + ["yes"], FLOOR: ["", "no"], "clear": [""]}
+    door, floor, clear = teach(answers, normal="no", settings=settings).values()
+    assert (door.learner, floor.learner, floor.warnings) == ("classifier", "unusual", [])
+    assert "No row has a label" in clear.refusal
+    assert all("--normal is not used" in own.warnings[-1] for own in (door, clear))
 
 
-def test_a_question_is_taught_again_as_it_was_and_into_the_file_that_has_it(tmp_path, teach):
+@pytest.mark.parametrize("flag", ["", "yes"])
+def test_a_question_keeps_its_file_and_its_normal_answer_and_then_needs_labels(tmp_path, teach, flag):
     [name] = teach({FLOOR: [""]}, normal="no")
-    (tmp_path / "taught" / name).rename(tmp_path / "taught" / "floor")
-    assert {name: own.learner for name, own in teach({FLOOR: ["no", "no"]}).items()} == {"floor": "unusual"}
+    (tmp_path / "taught" / name).rename(tmp_path / "taught" / "mine")
+    settings = Settings(question_names=["floor"], questions={"floor": {"question": FLOOR}})
+    floor = teach({FLOOR: ["no", "no", ""], DOOR: ["yes"]}, normal=flag, settings=settings)["mine"]
+    assert (floor.learner, floor.pictures) == ("unusual", 2)
+    assert TaughtFile(tmp_path / "taught" / "mine").description.normal == "no"
+
+
+def test_a_station_that_is_missing_does_not_stop_the_others(teach):
+    settings = Settings(question_names=["floor"], questions={"floor": {"question": FLOOR, "station": "gone.png"}})
+    floor, door = teach({FLOOR: ["yes", "no"], DOOR: ["yes", "no"]}, settings=settings).values()
+    assert ("gone.png does not exist" in floor.refusal, door.refusal) == (True, "")
+
+
+def test_a_named_question_takes_its_choices_from_labels_that_recur(tmp_path, teach):
+    settings = Settings(question_names=["lamp"], questions={"lamp": {"question": "Which light is on?"}})
+    teach({"lamp": ["red", "green"] * 5 + ["Red"]}, settings=settings)
+    assert TaughtFile(tmp_path / "taught" / "lamp.classifier").answers == ("green", "red")
 
 
 def test_a_folder_without_taught_files_is_refused(tmp_path):

@@ -19,6 +19,7 @@ _SIDE = 32
 FINGERPRINT_LENGTH = _SIDE * _SIDE
 _BLOCK = 4  # resizing changes single cells of a small picture, but hardly a block of them
 _MAX_DIFFERENCE = 3.0  # the root mean square over the blocks, in grey levels of 255
+_MAX_CELL_DIFFERENCE = 1.5
 _NEIGHBOURS = 48
 _LEAST_WEIGHT = 0.5
 
@@ -30,15 +31,20 @@ def fingerprint(pixels: Pixels) -> Fingerprints:
     return cast(Fingerprints, (cells - 128).astype(np.float16).ravel())
 
 
-def is_copy(own: Fingerprints, taught: Fingerprints) -> bool:
+def is_copy(own: Fingerprints, taught: Fingerprints, *, in_every_cell: bool = False) -> bool:
     """Fits the picture as a weighted sum of the nearest taught ones.
 
     A new frame is best explained by an average of many, which cancels their noise. A copy puts its weight on one.
+    So does a new frame with a needle where only one taught picture has it, or with a small change. Where such frames
+    are what is tested, a copy must match `in_every_cell`.
     """
     picture, known = own.astype(np.float64), taught.astype(np.float32)
     nearest = known[np.argsort(np.square(known - own).sum(axis=1))[:_NEIGHBOURS]].astype(np.float64)
     blocks = (nearest - picture).reshape(-1, _SIDE // _BLOCK, _BLOCK, _SIDE // _BLOCK, _BLOCK).mean(axis=(2, 4))
-    if not (is_close := np.sqrt(np.square(blocks).mean(axis=(1, 2))) <= _MAX_DIFFERENCE).any():
+    is_close = np.sqrt(np.square(blocks).mean(axis=(1, 2))) <= _MAX_DIFFERENCE
+    if in_every_cell:
+        is_close &= np.abs(nearest - picture).max(axis=1) <= _MAX_CELL_DIFFERENCE
+    if not is_close.any():
         return False
     weights = np.linalg.lstsq(nearest.T, picture, rcond=None)[0]
     return bool(np.array_equal(nearest[0], picture) or weights[is_close].max() >= _LEAST_WEIGHT)

@@ -52,7 +52,11 @@ class TaughtFile:
         """Whether the frame, cropped and upright, is a taught picture, even if saved again, resized or mirrored."""
         if not len(self._fingerprints):
             _warn_of_no_memory(self.path)
-        return any(is_copy(fingerprint(own), self._fingerprints) for own in (frame.pixels, frame.pixels[:, ::-1]))
+        prints, exact = (
+            map(fingerprint, (frame.pixels, frame.pixels[:, ::-1])),
+            self.description.learner != "classifier",
+        )
+        return any(is_copy(own, self._fingerprints, in_every_cell=exact) for own in prints)
 
 
 @cache  # so that each file gets one warning

@@ -103,9 +103,9 @@ class CameraReplay:
     def prepared(self, item: Item) -> QuestionImages | Failure:
         """Like `images_for`, but a frame is aligned here. The Failure is NotAtStation for one of another place."""
         station, first = self.station_of(item), item.pictures[0]
-        if station and isinstance(first, RecordedPicture) and first.station not in ("", station.digest):
-            cause = f"The record was aligned to another picture than that of the station {station.path}"
-            return NotAtStation(f"{cause}. To use it, put that picture back, as the first by name.")
+        if station and isinstance(first, RecordedPicture) and first.station != station.digest:
+            cure = "To use it, put its own picture back, as the first by name." if first.station else "Use newer ones."
+            return NotAtStation(f"The record was not aligned to the picture of the station {station.path}. {cure}")
         return self._images(item, station=station)
 
     def _images(

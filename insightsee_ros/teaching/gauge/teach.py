@@ -16,6 +16,7 @@ from insightsee_ros.teaching.gauge.agreement import MIN_READINGS
 from insightsee_ros.teaching.gauge.fitting import fit_reader
 from insightsee_ros.teaching.gauge.held_out import HeldOutTest, held_out_test, limits_of
 from insightsee_ros.teaching.gauge.summary import GaugeSummary
+from insightsee_ros.teaching.motion import cure_for_motion
 from insightsee_ros.teaching.summary import SuspectLabel, Taught
 
 _MIN_PICTURES, _MIN_DIALS = 10, 40  # of one gauge; and of dials that have no face in common
@@ -29,7 +30,6 @@ _MAX_ERROR, _MAX_UNSTEADY_ERROR, _WIDE_GAP = 0.12, 0.05, 0.25  # as shares of th
 _SIDE, _MAX_SHIFT = 128, 4  # pixels, of the small copies in which a moving view is looked for
 _SPREAD_THEM = "Label 20 or more pictures, with readings from all over the range that the gauge is to read."
 _CHECK = "Check that the labels are what the needle shows, and that the region has one round gauge with one needle."
-_STATION = "If the robot moves, give the question a `station`, so that its frames are aligned, and teach again."
 _NO_FACE = (
     "The pictures do not show one gauge in one place. They are learned as crops of different dials, on which glare "
     "and covers are harder to notice."
@@ -53,13 +53,13 @@ def teach(labels: Labels) -> Taught:
         return Taught(summary, b"")
 
     folds, pictures = groups % _FOLDS, [example.pixels for example in labels.examples]
-    moves = _view_moves(pictures)
+    moves, cure = _view_moves(pictures), cure_for_motion(labels)
     for least_match in (_SURELY_ONE_FACE, np.inf) if len(readings) >= _MIN_DIALS else (_ONE_FACE,):
         reader, sights = fit_reader(pictures, readings, folds, least_match=least_match)
         has_face = bool(reader.face.size)
         limits = limits_of(sights, has_face=has_face)
         test = held_out_test(sights, limits, readings, folds)
-        refusal = _refusal(test, readings, has_face=has_face, moves=moves)
+        refusal = _refusal(test, readings, has_face=has_face, moves=moves, cure=cure)
         summary.refusal = refusal and (summary.refusal or refusal)
         if not (refusal and has_face):
             break
@@ -69,7 +69,7 @@ def teach(labels: Labels) -> Taught:
     _add_test(summary, test, labels.examples)
     summary.label_next += _gaps(readings[test.fits])
     if moves or not has_face:
-        summary.warnings.append(f"{_MOVES if has_face else _NO_FACE} {_STATION}")
+        summary.warnings.append(f"{_MOVES if has_face else _NO_FACE} {cure}")
     file = labels.file(GaugeDescription, arrays_of(reader), groups=summary.groups, scale=test.scale, limits=limits)
     return Taught(summary, file)
 
@@ -82,7 +82,7 @@ def _groups(examples: Sequence[Example], readings: Floats) -> Floats:
     return np.unique(readings, return_inverse=True)[1]
 
 
-def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, moves: bool) -> str:
+def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, moves: bool, cure: str) -> str:
     is_steady = has_face and not moves
     if not moves and test and (sweep := abs(test.scale.sweep)) < _MIN_SWEEP:
         return f"The readings are too alike: the needle turns by only {sweep:.0f} degrees. {_SPREAD_THEM}"
@@ -90,8 +90,8 @@ def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, move
     if not (misfit or has_face) and len(readings) < _MIN_DIALS:
         misfit = f"The pictures do not show one gauge in one place, and different dials need {_MIN_DIALS} labels."
     if misfit and moves:
-        return f"The view moves from picture to picture. {misfit} {_STATION}"
-    return misfit and f"{misfit} {_CHECK} {_SPREAD_THEM if has_face else _STATION}"
+        return f"The view moves from picture to picture. {misfit} {cure}"
+    return misfit and f"{misfit} {_CHECK} {_SPREAD_THEM if has_face else cure}"
 
 
 def _misfit(test: HeldOutTest | None, readings: Floats, max_error: float) -> str:

@@ -35,3 +35,12 @@ def test_copies_are_recognised_and_new_frames_of_the_same_view_are_not(draw, cha
 def test_a_flat_picture_is_a_copy_only_of_its_own_shade(shape):
     taught = np.array([fingerprint(np.full(shape, shade, np.uint8)) for shade in (0, 128, 200)])
     assert [is_copy(fingerprint(np.full(shape, shade, np.uint8)), taught) for shade in (128, 90)] == [True, False]
+
+
+def test_a_small_change_to_a_taught_picture_is_no_copy_where_every_cell_counts():
+    taught = np.array([fingerprint(clear_bay(seed)) for seed in range(5)])
+    changed = clear_bay(0)
+    changed[100:112, 100:112] = 60
+    assert is_copy(fingerprint(changed), taught)
+    assert not is_copy(fingerprint(changed), taught, in_every_cell=True)
+    assert is_copy(fingerprint(clear_bay(0)), taught, in_every_cell=True)
