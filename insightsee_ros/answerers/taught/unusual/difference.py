@@ -11,8 +11,10 @@ from insightsee_ros.cameras.scene import Box
 
 Positive = Annotated[float, Field(gt=0)]
 
+MAX_LEVEL = 1.5
+"""A picture whose level is more than this many times the usual one does not pass."""
+
 _LEVEL_SHARE = 0.3  # so the level stays that of the background until most of the picture has changed
-_MAX_LEVEL = 1.5
 _LEAST_BRIGHTNESS = 0.4
 _LEAST_CONTRAST, _CONTRAST_NOISE, _DETAIL_NOISE = 0.75, 0.02, 0.002
 _STEPS = 4  # a box is placed to this fraction of a patch
@@ -71,7 +73,7 @@ class Difference(NamedTuple):
             or self.light.detail < _LEAST_CONTRAST * usual.light.detail - _DETAIL_NOISE
         ):
             return "has much less contrast than those taught, as with smoke, haze or a covered lens"
-        if self.level > _MAX_LEVEL * usual.level:
+        if self.level > MAX_LEVEL * usual.level:
             return f"differs nearly everywhere from those taught, {self.level / usual.level:.1f} times as much as usual"
         return ""
 
