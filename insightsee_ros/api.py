@@ -75,6 +75,8 @@ class Engine:
             raise SettingsError(NO_MEMORY)
         if not (options := self.settings.all_cameras().get(camera)):
             raise SettingsError(f"There is no camera {camera!r}. Add it to camera_names.")
+        if pose is not None and not isinstance(pose, Pose):
+            raise TypeError(f"Give a Pose((x, y, z)), not a {type(pose).__name__}.")
         return self._memory.remember(camera, as_frame(image, options.content), pose)
 
     def recall(self, text: str, **options: Any) -> RecallDecision:

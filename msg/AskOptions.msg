@@ -45,7 +45,7 @@ float64 settle -1.0
 string same_frames_as
 
 # Regions of interest, in the published image's pixels: one for each camera, then optionally one for each of images.
-# A region that is all zero means the whole frame.
+# A region that is all zero means the whole frame. At a station, a region is in the pixels of the station's picture.
 sensor_msgs/RegionOfInterest[] rois
 
 # Pictures that replace the camera. If cameras is set too, they are attached after the camera frames.

@@ -58,11 +58,13 @@ class Check(ABC):
     request: Request
     """The request that is made of each frame, without the frame."""
     caption: str
-    """The text by which frames are ranked. Without one, every frame is checked, newest first."""
+    """The text by which frames are ranked. Without one, the newest are checked first."""
     text: TextVector | None = None
     """The caption's vector, after `load`."""
     is_a_question = False
     """The ranking says little about the answer to a question, so it then rules no frame in or out."""
+    is_taught = False
+    """A classifier is so fast that it checks every frame."""
     camera = ""
     """The camera of a named or taught question."""
 
@@ -125,6 +127,7 @@ class ByQuestion(Check):
             )
         if len(self.request.question.cameras) > 1:
             raise _refusal(f"{self.request.name} needs several cameras at once, but frames are searched one by one.")
+        self.is_taught = is_taught
         self._wanted = replace(task, expect=task.expect or task.candidates[task.in_words.index("yes")])
         self.camera = next(iter(settings.cameras_of(self.request.name))) if self.request.name or is_taught else ""
         wording = f"{task.question} {'' if task.in_words else task.expect}".strip()

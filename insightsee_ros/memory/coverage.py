@@ -33,7 +33,7 @@ def gaps_within(frames: Ranked | None, period: Gap, *, early_ns: int, late_ns: i
     first, last = int(frames.from_ns[0]), int(frames.until_ns[-1])
     before = [Gap(period.start_ns, first)] if first - period.start_ns > early_ns else []
     after = [Gap(last, period.end_ns)] if period.end_ns - last > late_ns else []
-    return [*before, *inner_gaps(frames), *after]
+    return [*before, *(gap for gap in inner_gaps(frames) if gap.start_ns < period.end_ns), *after]
 
 
 def described(gaps: Sequence[Gap], moment: Callable[[int], str]) -> str:

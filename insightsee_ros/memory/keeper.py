@@ -23,6 +23,8 @@ from insightsee_ros.settings.settings import Settings
 
 PoseNow = Callable[[], Pose | None]
 
+LOCK_FILE = "memory.lock"
+
 _QUALITY = 85
 _BLOCK, _BYTES_IN_THE_STORE, _EMPTY_STORE = 4096, 3000, 80_000  # the second is for one frame, with its vector
 
@@ -51,7 +53,7 @@ class Keeper:
         self._folder, self._store, self._max_bytes = folder, folder.store, max_mb * 1e6
         self._cameras = defaultdict[str, _Camera](_Camera)
         make_private_folder(folder.pictures)
-        self._lock = FileLock(folder.path / "memory.lock", mode=0o600, thread_local=False)
+        self._lock = FileLock(folder.path / LOCK_FILE, mode=0o600, thread_local=False)
         try:
             self._lock.acquire(timeout=0)
             self._open()
@@ -112,7 +114,8 @@ class Keeper:
         """Write down until when each view has stayed the same. After a crash, the time since then is a gap."""
         with self._store.transaction(writing=True) as tables:
             for camera in self._cameras.values():
-                tables.extend(camera.frame, camera.seen_ns)
+                if not tables.extend(camera.frame, camera.seen_ns):
+                    camera.selector.interrupt()  # its picture was lost, so the view must be kept anew
 
     def _open(self) -> None:
         self._store.create()

@@ -1,6 +1,7 @@
 """The memory of a node or of an Engine: it looks at the cameras, keeps what is new, and answers `recall`."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from insightsee_ros.core import Failure, Frame, SettingsError, Status, user_path
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.embedder import Embedder
-from insightsee_ros.memory.keeper import InUse, Keeper, PoseNow
+from insightsee_ros.memory.keeper import LOCK_FILE, InUse, Keeper, PoseNow
 from insightsee_ros.memory.selection import Glimpse
 from insightsee_ros.memory.source import MemoryFolder
 from insightsee_ros.memory.timeline import Timeline
@@ -24,7 +25,7 @@ PoseAt = Callable[[int], Pose | None]
 """The robot's pose at a ROS time in nanoseconds, if it is known."""
 
 _LOOK_SECONDS, _LEAST_LOOK_SECONDS = 0.5, 0.02
-_SAVE_SECONDS, _RETRY_SECONDS, _SECONDS_TO_FINISH = 10.0, 2.0, 1.0
+_SAVE_SECONDS, _RETRY_SECONDS, _SECONDS_TO_FINISH, _SECONDS_FOR_THE_NODE = 10.0, 2.0, 1.0, 1.5
 
 
 def memory_folder(settings: Settings) -> MemoryFolder:
@@ -88,16 +89,32 @@ class Memory:
                 raise
             except OSError:
                 pass  # what was kept before can still be searched
+        else:
+            self._have_the_node_save()
         return Timeline(self.folder.store).advance(self._clock())
+
+    def _have_the_node_save(self) -> None:
+        """A node in another process may be keeping this memory. It saves when its lock file is touched."""
+        with suppress(OSError):
+            saved, give_up = self.folder.store.file.stat(), time.monotonic() + _SECONDS_FOR_THE_NODE
+            if time.time() - saved.st_mtime < 2 * _SAVE_SECONDS:
+                os.utime(self.folder.path / LOCK_FILE)
+                while self.folder.store.file.stat().st_mtime_ns == saved.st_mtime_ns and time.monotonic() < give_up:
+                    time.sleep(_LEAST_LOOK_SECONDS)
+
+    def _touched_ns(self) -> int:
+        lock = self.folder.path / LOCK_FILE
+        return lock.stat().st_mtime_ns if lock.exists() else 0
 
     def _run(self, stopped: threading.Event) -> None:
         wait, saved, clock_ns = 0.0, time.monotonic(), self._clock()
-        monotonic_ns = time.monotonic_ns()
+        monotonic_ns, touched_ns = time.monotonic_ns(), 0
         while not stopped.wait(wait):
             try:
                 with self._writing() as keeper:
-                    self._look_at_cameras(keeper, at_once=False)
-                    if time.monotonic() - saved > _SAVE_SECONDS:
+                    is_wanted = touched_ns != (touched_ns := self._touched_ns())
+                    self._look_at_cameras(keeper, at_once=is_wanted)
+                    if is_wanted or time.monotonic() - saved > _SAVE_SECONDS:
                         saved = time.monotonic()
                         keeper.save_times()
                 speed = (self._clock() - clock_ns) / (time.monotonic_ns() - monotonic_ns)  # above 1 in a fast replay
@@ -125,7 +142,12 @@ class Memory:
             keeper.interrupt(name)
 
     def _look(self, keeper: Keeper, name: str, glimpse: Glimpse, clock_ns: int, pose: PoseNow, at_once: bool) -> bool:
-        if is_kept := keeper.look(name, glimpse, clock_ns, self._engine.settings, pose, at_once=at_once):
+        try:
+            is_kept = keeper.look(name, glimpse, clock_ns, self._engine.settings, pose, at_once=at_once)
+        except BaseException:
+            keeper.interrupt(name)  # or the old frame would stand for the new view
+            raise
+        if is_kept:
             self.fault = ""
             self.embedder.wake()
         return is_kept

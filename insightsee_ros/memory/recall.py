@@ -50,7 +50,9 @@ class _RecallJob(FindingJob):
         memory, since = self._memory, cast(Recall, self._question).since
         deadline = time.monotonic() + self.trace.seconds_left(self._settings) / 2  # the rest is for the checks
         now_ns, folder = memory.catch_up(), memory.folder
-        start_ns = now_ns - round(min(since, _LONGEST) * SECOND) if since else 0
+        # The time that was asked about ends when the request arrived, however long that has waited since.
+        asked_ns = now_ns - max(0, self._pipeline.clock() - self.trace.asked_ns)
+        start_ns = asked_ns - round(min(since, _LONGEST) * SECOND) if since else 0
         with suppress(StoreError):  # the frames that are left without a vector count as unchecked
             while check.text and time.monotonic() < deadline and not self.decision.done():
                 if not folder.embed_next(within=(start_ns, now_ns)):
@@ -60,18 +62,18 @@ class _RecallJob(FindingJob):
         ranked = {name: own for name in searched if len((own := everything[name].within(start_ns, now_ns)).ids)}
         cameras = [(folder, own) for own in ranked.values()]
         if not since:
-            start_ns = min((int(own.from_ns[0]) for own in ranked.values()), default=now_ns)
+            start_ns = min((int(own.from_ns[0]) for own in ranked.values()), default=asked_ns)
 
-        late_ns, doubts, covered_ns = max_gap_ns(self._settings.max_frame_age), [], now_ns - start_ns
+        late_ns, doubts, covered_ns = max_gap_ns(self._settings.max_frame_age), [], asked_ns - start_ns
         for name in needed:
             early_ns = 0 if since else late_ns  # cameras do not start at the same moment
-            gaps = gaps_within(ranked.get(name), Gap(start_ns, now_ns), early_ns=early_ns, late_ns=late_ns)
+            gaps = gaps_within(ranked.get(name), Gap(start_ns, asked_ns), early_ns=early_ns, late_ns=late_ns)
             if name not in everything:
                 doubts.append(f"The memory has no frame of the camera {name}.")
             elif gaps:
-                times = described(gaps, lambda time_ns: f"{(now_ns - time_ns) / SECOND:.1f} s ago")
+                times = described(gaps, lambda time_ns: f"{max(0, asked_ns - time_ns) / SECOND:.1f} s ago")
                 doubts.append(f"The memory does not cover the camera {name} {times}.")
-            covered_ns = min([covered_ns, *(now_ns - gap.end_ns for gap in gaps)])
+            covered_ns = min([covered_ns, *(asked_ns - gap.end_ns for gap in gaps)])
             if why := memory.camera_faults.get(name):
                 doubts.append(f"The camera {name} is not being remembered. {why()}")
                 covered_ns = 0
@@ -93,7 +95,8 @@ class _RecallJob(FindingJob):
             raise Failure(Status.BAD_REQUEST, f"The question is about the camera {check.camera}. Leave cameras out.")
         if named := named or [check.camera] * bool(check.camera):
             return [name for name in named if name in stored], named
-        has_default = DEFAULT_CAMERA in stored or getattr(self._pipeline.cameras.get(DEFAULT_CAMERA), "received", 0)
+        default = self._pipeline.cameras.get(DEFAULT_CAMERA)
+        has_default = DEFAULT_CAMERA in stored or (default and (default.received or default.has_publisher))
         return list(stored), known if has_default else known[1:] or known  # a robot may have only named cameras
 
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:

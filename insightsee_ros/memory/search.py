@@ -11,10 +11,10 @@ from insightsee_ros.core import Failure, InputError, SettingsError, Status, user
 from insightsee_ros.core.recalling import Match, SearchDecision, SourceSearch
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.checks import Check
-from insightsee_ros.memory.coverage import described, inner_gaps
+from insightsee_ros.memory.coverage import described
 from insightsee_ros.memory.indexes.opening import sources_at
 from insightsee_ros.memory.job import FindingJob, Found, Gathered, plan
-from insightsee_ros.memory.source import MemoryFolder, Source
+from insightsee_ros.memory.source import Source
 from insightsee_ros.networks.catalog import SIGLIP
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -75,15 +75,20 @@ class _SearchJob(FindingJob):
         """The answer is about the frames that the sources have, and a remark names the times that they lack."""
         cameras, doubts, remarks = [], [], []
         for source in self._sources:
-            only = check.camera if isinstance(source, MemoryFolder) else ""
-            own = {name: ranked for name, ranked in source.ranking.rank(check.text).items() if only in ("", name)}
+            own = {
+                name: ranked
+                for name, ranked in source.ranking.rank(check.text).items()
+                if source.is_searched(name, check)
+            }
             cameras += [(source, ranked) for ranked in own.values()]
             if source.unreadable or not own:
                 lack = f"files that cannot be read: {source.unreadable}" if source.unreadable else "no frame to search"
                 doubts.append(f"{source.path} has {lack}.")
-            for name, gaps in ((name, gaps) for name, ranked in own.items() if (gaps := inner_gaps(ranked))):
+            for name, gaps in ((name, gaps) for name, ranked in own.items() if (gaps := source.gaps(ranked))):
                 times = described(gaps, source.moment)
-                remarks.append(f"{source.path} has no frames of {name} {times}, so nothing is known of that time.")
+                remarks.append(
+                    f"{source.path} has no usable frames of {name} {times}, so nothing is known of that time."
+                )
         return Gathered(cameras, doubts, remark=" ".join(remarks))
 
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:

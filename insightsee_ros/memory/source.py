@@ -1,5 +1,6 @@
 """What a search needs of a memory, a bag or a folder, and the memory's own folder as the first such source."""
 
+import errno
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +12,9 @@ from insightsee_ros.cameras.transforms import upright
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import SECOND, Encoded, Failure, Frame, Header, InputError, Pixels, Status, Time
 from insightsee_ros.core.recalling import Pose
-from insightsee_ros.memory.ranking import Ranking
+from insightsee_ros.memory.checks import Check
+from insightsee_ros.memory.coverage import Gap, inner_gaps
+from insightsee_ros.memory.ranking import Ranked, Ranking
 from insightsee_ros.memory.store import Store, StoredFrame, StoreError
 from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.networks.siglip.siglip import Floats, siglip_input
@@ -41,6 +44,13 @@ class Source(ABC):
 
     def file(self, stored: StoredFrame) -> Path | None:
         return None
+
+    def gaps(self, frames: Ranked) -> list[Gap]:
+        return inner_gaps(frames)
+
+    def is_searched(self, camera: str, check: Check) -> bool:
+        """Whether these frames are meant. A named or taught question is about one view."""
+        return True
 
     def moment(self, time_ns: int) -> str:
         """A time of the store, for a message."""
@@ -87,6 +97,9 @@ class MemoryFolder(Source):
     def time(self, stored: StoredFrame) -> float:
         return int(stored.details["stamp_ns"]) / SECOND
 
+    def is_searched(self, camera: str, check: Check) -> bool:
+        return check.camera in ("", camera)
+
     def update(self) -> None:
         with suppress(StoreError):  # a copy may be read-only. The frames without a vector then count as unchecked.
             for _ in with_progress(range(self.count_without_vector()), f"Indexing {self.path.name}"):
@@ -106,7 +119,9 @@ class MemoryFolder(Source):
                 return False
         try:
             pixels = siglip_input(upright(as_frame(self.picture(stored)), stored.details["rotation"]))
-        except Failure:
+        except Failure as failure:
+            if isinstance(cause := failure.__cause__, OSError) and cause.errno not in (None, errno.ENOENT):
+                raise StoreError(str(failure)) from failure  # the picture may well be there at the next try
             with self.store.transaction(writing=True) as tables:
                 tables.remove([stored.id])  # its time is then a gap
             self.file(stored).unlink(missing_ok=True)

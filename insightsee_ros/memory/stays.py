@@ -34,7 +34,7 @@ class Stays:
         self.cameras = np.repeat(np.arange(len(cameras)), [len(camera.ids) for camera in cameras])
         """For each frame, the place of its camera in `cameras`."""
         self._check, self._wanted, self._newest_first = check, wanted, newest_first or not check.caption
-        self._checks_left = max(_LEAST_CHECKS, wanted + _SPARE_CHECKS) if check.caption else np.inf
+        self._checks_left = np.inf if check.is_taught else max(_LEAST_CHECKS, wanted + _SPARE_CHECKS)
         self._seen = np.full(len(frames.ids), Seen.UNCHECKED, np.int8)
         self._scores: dict[int, float] = {}
         self._priorities = frames.logits.astype(np.float64)

@@ -87,8 +87,10 @@ class Tables:
         statement = "INSERT INTO frames (camera, from_ns, until_ns, size, details) VALUES (?, ?, ?, ?, ?)"
         return self.execute(statement, [camera, time_ns, time_ns, size, json.dumps(details)]).lastrowid or 0
 
-    def extend(self, frame: int, until_ns: int) -> None:
-        self.execute("UPDATE frames SET until_ns = max(until_ns, ?) WHERE id = ?", [until_ns, frame])
+    def extend(self, frame: int, until_ns: int) -> bool:
+        """Returns whether the frame is still there."""
+        statement = "UPDATE frames SET until_ns = max(until_ns, ?) WHERE id = ?"
+        return bool(self.execute(statement, [until_ns, frame]).rowcount)
 
     def set_details(self, frame: int, details: dict[str, Any]) -> None:
         self.execute("UPDATE frames SET details = ? WHERE id = ?", [json.dumps(details), frame])

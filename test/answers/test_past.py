@@ -33,6 +33,17 @@ Where was the ladder last seen?
 What did the sign say yesterday?
 What was the display showing a minute ago?
 Tell me, when was the cart moved?
+Can you tell me whether the door was open at 10:00?
+Do you know if the door was open this morning?
+Could you tell me if anyone was here earlier?
+Did the door open in last 10 seconds?
+Did it blink in the last 500 ms?
+Was the door open 5 min. ago?
+When's the last time the door was open?
+Did anyone come in during the night?
+Did anyone come in earlier in the day?
+Was it open on 2026-03-04?
+What was on the label yesterday?
 Look around. Was the bay clear on Monday?
 """
 ABOUT_THE_PRESENT = """
@@ -59,6 +70,15 @@ When was this building built?
 When was this box packed?
 When was the extinguisher last inspected?
 Was this photo taken at noon?
+Has the robot passed the yellow line?
+Did you notice any spill on the floor?
+Have you spotted any damage on the pallet?
+Did you see a person?
+How many times has the logo been printed on the box?
+When was this car made in Japan?
+Has the needle stopped at 12 o'clock?
+Any parked car at 2 o'clock?
+Is the newspaper from last week?
 When does the shop open?
 How long is the ladder?
 What is the last time on the timetable?

@@ -236,3 +236,38 @@ def test_a_jpeg_is_decoded_in_full_only_when_it_may_show_something_new():
         decode = lambda second=second, frame=frame: decoded.append(second) or frame  # noqa: E731
         selector.look(Glimpse.of_message(encoded(frame.pixels, "JPEG"), decode), second * 10**9)
     assert decoded == [0, 3]
+
+
+def test_a_frame_that_fails_in_any_way_is_kept_at_the_next_try(networks, tmp_path):
+    with Engine(Settings(memory=str(tmp_path))) as engine:
+        engine.remember(Frame(place(1)))
+        for pose, error in (((1, 2, 3), TypeError), (Pose(("x", 0, 0)), ValueError)):
+            with pytest.raises(error):
+                engine.remember(Frame(place(2, 40)), pose=pose)
+        assert engine.remember(Frame(place(2, 40)))
+
+
+def test_only_a_picture_that_is_gone_is_dropped_and_its_view_is_kept_anew(robot):
+    robot.memory.embedder.close()
+    robot.sees(place(1, 40))
+    [file] = robot.frames()
+    file.unlink()
+    file.mkdir()  # reading it fails, as on a disk with a passing fault
+    assert "unchecked: 1" in robot.recall().message
+    file.rmdir()
+    robot.recall()
+    robot.sees(place(1, 40), place(1, 40))
+    assert robot.times() == [(103, 103)]
+
+
+def test_another_engine_has_a_running_node_save_its_times(make_robot, monkeypatch):
+    monkeypatch.setattr("insightsee_ros.memory.memory._SAVE_SECONDS", 1000)
+    monkeypatch.setattr("insightsee_ros.memory.memory._SECONDS_FOR_THE_NODE", 30)
+    node, reader = make_robot(max_frame_age=20), make_robot(now=110)
+    node.sees(place(1, 40))
+    assert node.recall().answer == "1"
+    node.memory.embedder.close()
+    node.memory.start()
+    node.cameras.now, reader.memory._thread = 110, None
+    node.cameras.send(pixels=place(1, 40))
+    assert reader.times(since=1) == [(101, 110)]

@@ -57,6 +57,8 @@ def test_one_dead_camera_of_two(make_robot):
 def test_a_robot_may_have_only_named_cameras(make_robot):
     robot = make_robot(camera_names=["rear"])
     robot.sees(place(1), place(1), camera="rear")
+    assert "camera default" in doubt(robot.recall())
+    robot.cameras.sources["default"].has_publisher = False
     assert robot.recall().answer == "0"
 
 
@@ -92,6 +94,19 @@ def test_frames_that_arrive_during_a_recall_are_no_part_of_it(robot, networks):
     networks[0].before_each = lambda: robot.sees(place(robot.cameras.now))
     assert (robot.recall(since=1e300).status, robot.recall(since=1).answer) == (Status.UNSURE, "0")
     assert networks[0].embedded == 2
+
+
+def test_since_counts_back_from_when_the_request_arrived(robot, networks, monkeypatch):
+    robot.sees(place(1, 40), place(2))
+    vector = networks[0].text_vector
+    monkeypatch.setattr(networks[0], "text_vector", lambda text: robot.sees(*[place(2)] * 9) or vector(text))
+    assert robot.times(since=1) == [(101, 102)]
+
+
+def test_the_agents_check_only_a_few_frames_for_a_no(robot, server):
+    server.script = "yes"
+    robot.sees(*map(place, range(20)))
+    assert "unchecked: 4" in doubt(robot.recall("Is it dry?", expect="no", strategy="direct"))
 
 
 def test_candidates_beyond_the_checks(robot, networks):

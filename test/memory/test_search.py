@@ -92,6 +92,27 @@ def test_one_frame_of_a_fast_still_camera_is_found_and_a_gap_is_told(tmp_path, n
     assert "from 2.9 s to 60.0 s, so nothing is known" in said
 
 
+@pytest.mark.parametrize("nothing", [b"broken", place(1) * 0], ids=["unreadable", "black"])
+def test_every_search_names_the_time_at_which_a_bag_shows_nothing(tmp_path, networks, nothing):
+    bag = write_drive(tmp_path / "bag", [*[nothing] * 5, place(1), place(2), *[nothing] * 5])
+    for _ in range(2):
+        code, _, said = search("block", bag)
+        assert (code, "to 11.0 s, and in 1 earlier gap" in said) == (1, True), said
+
+
+def test_a_named_question_searches_only_its_own_records(make_engine, server, networks, tmp_path):
+    questions = {name: {"question": "Is it red?", "strategy": "direct"} for name in ("bay", "door")}
+    named = {"question_names": list(questions), "questions": questions}
+    recorder, engine = Recorder(str(tmp_path / "records"), max_mb=1), make_engine(**named)
+    engine.observe(recorder.observe)
+    for name in questions:
+        engine.ask(Question(name, image=Frame(place(1)), request_id=name))
+    recorder.close()
+    with Engine(Settings(base_url=server.url, model="scripted", **named)) as searcher:
+        [match] = searcher.search("door", tmp_path / "records").matches
+    assert match.image.endswith("-door/1.jpg")
+
+
 @pytest.mark.parametrize("storage", ["mcap", "ros1"])
 def test_a_bag_with_two_topics_needs_one_named(tmp_path, networks, storage):
     bag = write_bag(tmp_path / ("drive.bag" if storage == "ros1" else "drive"), storage=storage)

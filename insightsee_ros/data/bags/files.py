@@ -29,6 +29,7 @@ class Part:
     types: dict[str, str]
     counts: dict[str, int]
     start_ns: int
+    end_ns: int
     ros1: bool
     messages: Callable[[str, int], Iterator[tuple[int, bytes]]]
     """Takes a topic and a start time, and yields the receive time and the bytes of each message."""
@@ -101,7 +102,14 @@ def _open(path: Path, stack: ExitStack) -> Part:
             yield time, zstandard.ZstdDecompressor().decompressobj().decompress(data) if is_packed else data
 
     types = {topic: str(info.msgtype) for topic, info in reader.topics.items()}
-    return Part(types, {t: info.msgcount for t, info in reader.topics.items()}, reader.start_time, ros1, messages)
+    return Part(
+        types,
+        {t: info.msgcount for t, info in reader.topics.items()},
+        reader.start_time,
+        reader.end_time,
+        ros1,
+        messages,
+    )
 
 
 def _ros1_mcap(reader: Any) -> Part:
@@ -117,4 +125,4 @@ def _ros1_mcap(reader: Any) -> Part:
 
     ros1 = any(channel.message_encoding == "ros1" for channel in summary.channels.values())
     start_ns = summary.statistics.message_start_time if summary.statistics.message_count else _NEVER
-    return Part(types, counts, start_ns, ros1, messages)
+    return Part(types, counts, start_ns, summary.statistics.message_end_time, ros1, messages)

@@ -1,5 +1,6 @@
 """The index of one image topic of a bag."""
 
+import json
 import logging
 import re
 import statistics
@@ -9,14 +10,16 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+from insightsee_ros.cameras.blank import blank_colour
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.transforms import upright
 from insightsee_ros.common.progress import bar
 from insightsee_ros.core import SECOND, Encoded, Failure, Frame, InputError
 from insightsee_ros.data.bags.bag import Bag, BagFrame
 from insightsee_ros.data.bags.folder import METADATA_FILE
-from insightsee_ros.memory.coverage import max_gap_ns
+from insightsee_ros.memory.coverage import Gap, gaps_within, max_gap_ns
 from insightsee_ros.memory.indexes.index import Index, Step, key_of, version_of
+from insightsee_ros.memory.ranking import Ranked
 from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.store import StoredFrame, Tables
 from insightsee_ros.settings.cameras import CameraOptions
@@ -39,6 +42,13 @@ class BagIndex(Index):
     def time(self, stored: StoredFrame) -> float:
         return round((stored.from_ns - self._bag.start_ns) / SECOND, 3)
 
+    def gaps(self, frames: Ranked) -> list[Gap]:
+        """With those at the ends, where the bag goes on without this camera."""
+        with self.store.transaction() as tables:
+            early_ns, late_ns = json.loads(tables.about("finished"))
+        period = Gap(self._bag.start_ns, max(part.end_ns for part in self._bag.parts))
+        return gaps_within(frames, period, early_ns=early_ns, late_ns=late_ns)
+
     def moment(self, time_ns: int) -> str:
         return f"{(time_ns - self._bag.start_ns) / SECOND:.1f} s"
 
@@ -49,6 +59,7 @@ class BagIndex(Index):
         usual_ns = statistics.median([b.received_ns - a.received_ns for a, b in pairwise(frames)] or [0])
         selector = Selector(max_gap_ns=max_gap_ns(_MISSED_FRAMES * usual_ns / SECOND))
         left, seen_ns, faults = [frame for frame in frames if frame.received_ns >= start_ns], 0, []
+        is_blank = False  # a blank frame is kept, but it covers no time
         for own in bar(f"Indexing {self.path.name}", iterable=left, total=len(frames), initial=len(frames) - len(left)):
             try:
                 picture = own.load()
@@ -59,14 +70,17 @@ class BagIndex(Index):
                 selector.interrupt()
                 continue
             if selected:
-                add = partial(self._add, own, own.received_ns if selected.follows else seen_ns)
+                add = partial(self._add, own, own.received_ns if selected.follows and not is_blank else seen_ns)
+                is_blank = bool(blank_colour(selected.frame))
                 yield Step(add, upright(selected.frame, self._camera.rotation))
-            seen_ns = own.received_ns
+            seen_ns = 0 if is_blank else own.received_ns
         if len(faults) == len(frames):
             raise InputError(f"No frame of {self._topic} in {self.path} can be read. The first is {faults[0]}")
         if faults:
             logger.warning("%s: %d frames cannot be read. The first is %s", self.path, len(faults), faults[0])
-        yield Step(partial(_finish, seen_ns))
+        # A camera may start a little after the recording, and stop before it. But a bad last frame is a gap.
+        slack_ns = [selector.max_gap_ns, selector.max_gap_ns if seen_ns == frames[-1].received_ns else 1]
+        yield Step(partial(_finish, seen_ns, slack_ns))
 
     def _where_to_go_on(self) -> int | None:
         """The time from which frames are still to be read. None if the index is complete."""
@@ -78,8 +92,8 @@ class BagIndex(Index):
             if tables.about("bag") != version:
                 tables.execute("DELETE FROM frames")
                 tables.set_about("bag", version)
-                tables.set_about("complete", "")
-            if tables.about("complete"):
+                tables.set_about("finished", "")
+            if tables.about("finished"):
                 return None
             if last := tables.last():  # it is kept anew, because the next frames are compared with it
                 tables.remove([last.id])
@@ -95,6 +109,6 @@ def is_bag_name(file: Path) -> bool:
     return bool(re.search(r"\.(?:bag|mcap|db3)(?:\.zstd)?$", file.name))
 
 
-def _finish(seen_ns: int, tables: Tables) -> None:
+def _finish(seen_ns: int, slack_ns: list[float], tables: Tables) -> None:
     tables.extend(tables.last_id(), seen_ns)
-    tables.set_about("complete", "yes")
+    tables.set_about("finished", json.dumps(slack_ns))

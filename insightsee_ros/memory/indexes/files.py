@@ -10,9 +10,10 @@ from typing import Any
 
 from insightsee_ros.cameras.pictures import read_picture
 from insightsee_ros.common.progress import bar
-from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Time
+from insightsee_ros.core import SECOND, Failure, Frame, SettingsError, Time, comparable
 from insightsee_ros.data.datasets.formats.node_records import picture_names, read_document
 from insightsee_ros.data.records.format import RECORD_FILE, time_of
+from insightsee_ros.memory.checks import Check
 from insightsee_ros.memory.indexes.index import Index, Step, key_of, version_of
 from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.store import StoredFrame, Tables
@@ -39,6 +40,11 @@ class FileIndex(Index):
     def time(self, stored: StoredFrame) -> float | None:
         return stored.details.get("time")
 
+    def is_searched(self, camera: str, check: Check) -> bool:
+        """A record holds only the region of its own question, which takes the place of its camera."""
+        asked = check.request.name or check.request.task.question
+        return not check.camera or camera in ("", comparable(asked))
+
     def _steps(self) -> Iterator[Step]:
         keys = {key: file for file in self._files if (key := self._key_of(file))}
         with self.store.transaction(writing=True) as tables:
@@ -51,7 +57,7 @@ class FileIndex(Index):
 
         def write(key: str, view: str, details: dict[str, Any] | None, tables: Tables) -> None:
             if details:
-                last_kept[view] = tables.add("", 0, details)
+                last_kept[view] = tables.add(details.get("question", ""), 0, details)
             tables.execute("INSERT INTO files VALUES (?, ?, ?)", [key, last_kept[view], bool(details)])
 
         progress = {"total": len(keys), "initial": len(keys) - len(new)}
@@ -79,7 +85,7 @@ class FileIndex(Index):
         if file.name != RECORD_FILE:
             return [(str(file.parent), {"file": str(file)})]
         document = read_document(self._folder / file)
-        pictures = []
+        pictures, question = [], comparable(str(document.get("name") or document.get("question") or "?"))
         for number, name in enumerate(picture_names(document)):
             view, time = name, 0.0
             with suppress(LookupError, TypeError):  # a person may have edited the record
@@ -87,7 +93,8 @@ class FileIndex(Index):
                 view, time = f"{judged['camera']} {judged['roi']}", Time(**judged["header"]["stamp"]).ns / SECOND
             with suppress(ValueError):  # an attached picture has no stamp
                 time = time or time_of((self._folder / file).resolve().parent.name).timestamp()
-            pictures.append((view, {"file": str(file.with_name(name)), "time": time or None, "prepared": True}))
+            details = {"file": str(file.with_name(name)), "time": time or None, "prepared": True, "question": question}
+            pictures.append((f"{question} {view}", details))
         return pictures
 
     def _leave_out(self, file: Path, error: Exception) -> None:
