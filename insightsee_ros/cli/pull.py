@@ -28,6 +28,7 @@ def pull(name: str | None, **flags: Any) -> None:
     from insightsee_ros.engine.single_model import LOADING_SETTINGS
     from insightsee_ros.networks.catalog import NETWORKS
     from insightsee_ros.networks.runtime import follow_use_gpu
+    from insightsee_ros.networks.tools import TOOLS, available
 
     settings = settings_from(**flags)
     follow_use_gpu(settings.use_gpu)
@@ -37,11 +38,14 @@ def pull(name: str | None, **flags: Any) -> None:
         needs = Needs(networks=(network,))
     else:
         needs, settings = Needs(ROLES), type(settings)(model=name, **settings.model_dump(include=LOADING_SETTINGS))
-    # An optional network is None, and has given a warning, if it cannot be fetched.
+    installed = [TOOLS[tool] for tool in available(list(TOOLS))]
+    # A tool's network is None, and has given a warning, if it is not installed or cannot be fetched.
     networks = dict.fromkeys(network.name for network in needs.networks if network.get() is not None)
     ready = [*networks, *(pull_models(settings).values() if needs.roles else ())]
     for model in ready:
         click.echo(f"{model} is ready for use offline.")
+    if failed := [tool.name for tool in installed if tool.is_missing]:
+        raise SettingsError(f"{failed[0]} is not ready, for the reason above. Pull again, or set debate_tools.")
     if not (name or needs.roles):
         click.echo("This configuration needs no language model, so none was downloaded.")
     elif not ready:

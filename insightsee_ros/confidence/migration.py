@@ -82,6 +82,6 @@ def _hashed_parts(identity: Identity, models: dict[Any, Identity], digests: dict
         },
         "settings": {name: identity[name] for name in hashed_settings if name in identity},
         "prompts": {f"{name}.j2": digests[f"{name}.j2"] for name in templates},
-        "ocr": identity.get("OCR") == "installed",
+        "ocr": identity.get("OCR") == "used",
         **({"revision": revision} if (revision := identity["the code of the strategy"]) else {}),
     }

@@ -100,6 +100,7 @@ async def load(pipeline: Pipeline, requests: Sequence[Request] | None) -> Models
     check(pipeline, planned, models)
     for network in needs.networks:
         await network.ready()
+    check(pipeline, planned, models)  # again, because a tool that failed to load has changed the identity
     if requests is None:  # a program that names its requests asks them at once, and would only lose time
         await pipeline.pool.embedded.warm_up()
     return models
