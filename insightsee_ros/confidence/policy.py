@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.confidence.file import Fit
-from insightsee_ros.core import Decision, Turn, has_logprobs
+from insightsee_ros.core import Turn, has_logprobs
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ConfidencePolicy:
             return self.without_fit(f"an answer {'without' if self.fit.logprobs else 'with'} logprobs")
         return self
 
-    def for_decision(self, draft: Decision) -> "ConfidencePolicy":
+    def for_scene(self, scene: Scene | None, *, cut_short: bool = False) -> "ConfidencePolicy":
         """The policy once it is known which pictures were judged, and whether the answer was finished."""
         return self
 

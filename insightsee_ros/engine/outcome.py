@@ -12,7 +12,7 @@ from insightsee_ros.settings.settings import Settings
 
 
 def concluded(draft: Decision, conclusion: Conclusion, task: Task, policy: ConfidencePolicy) -> Decision:
-    verdict, policy = conclusion.verdict, policy.for_decision(draft)
+    verdict = conclusion.verdict
     probabilities = policy.calibrated({a: p for a, p in verdict.probabilities.items() if a}, verdict.answer)
     candidates = (task.candidates or tuple(probabilities)) if probabilities else ()
     confidence = probabilities.get(verdict.answer)

@@ -5,8 +5,8 @@ from insightsee_ros.models.client.errors import ModelError
 from insightsee_ros.models.embedded.process import ChildProcess
 from insightsee_ros.models.embedded.server import EmbeddedServer
 
-# Operations and bytes a second. ROBOT is about two cores, SLOW a third of that, and DESKTOP eight cores.
-SLOW, ROBOT, DESKTOP, GPU = (2e10, 4e9), (1e11, 1.5e10), (5e11, 4e10), (1e13, 3e11)
+# Operations and bytes a second. ROBOT is about two cores, SLOW an eighth of that, and DESKTOP eight cores.
+SLOW, ROBOT, DESKTOP, GPU = (1.2e10, 2.4e9), (1e11, 1.5e10), (5e11, 4e10), (1e13, 3e11)
 
 
 class ScriptedEmbedded:

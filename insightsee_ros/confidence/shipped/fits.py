@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 
 
 class ShippedFit(Fit):
-    """The fit for one strategy and one kind of answer. Only a strategy's first fit spells its identity out."""
+    """The fit for one strategy and the kinds of its scope. Only a strategy's first fit spells its identity out."""
 
     scope: Scope
     limit: float = Field(gt=0, lt=1)

@@ -3,6 +3,8 @@
 import pytest
 
 from insightsee_ros import Frame, Settings, SettingsError, Status
+from insightsee_ros.agents.tools import writing
+from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from support.calibrations import fit_of, identity_of, said, ship, write_calibration
 from support.pictures import quadrants
 from support.server import HANG, RESET, ScriptedServer
@@ -96,6 +98,7 @@ def test_the_users_calibration_or_none_at_all_replaces_both(ask, shipping, make_
         (COUNT, {}, {"temperature": 0.5}),
         (COUNT, {}, {"strategy": "vote"}),
         (COUNT, {}, {"image": None, "images": [Frame(quadrants())] * 2}),
+        (COUNT, {}, {"image": Frame(quadrants(), rendering=RENDERINGS["depth"])}),
     ],
 )
 def test_where_the_fit_does_not_hold_it_is_left_out_in_silence(ask, shipping, caplog, text, settings, options):
@@ -118,6 +121,16 @@ def test_an_answer_that_was_cut_short_has_only_the_limit_of_an_uncalibrated_mode
     calls = iter([said("4", probability)])
     decision = ask(lambda call: next(calls, HANG), COUNT, strategy="vote", timeout=2)
     assert (decision.cut_short, decision.calibrated, decision.status) == (True, False, status)
+
+
+def test_it_does_not_hold_once_a_tool_has_failed(ask, shipping, monkeypatch):
+    shipping("debate")
+    asked = said("yes", 0.9), "Does the sign say STOP?"
+    monkeypatch.setattr(writing, "read_writing", lambda scene: [])
+    assert ask(*asked, strategy="debate").calibrated
+    monkeypatch.setattr(writing, "read_writing", lambda scene: 1 / 0)
+    decision = ask(*asked, strategy="debate")
+    assert (decision.answer, decision.calibrated) == ("yes", False)
 
 
 def test_a_damaged_file_is_reported_once_and_stops_nothing(ask, shipping, tmp_path, caplog):

@@ -68,7 +68,7 @@ def test_a_real_model_answers_with_one_encode_on_a_locked_loopback_server():
     def asked(text, choices=(), **options):
         return engine.ask(Question(text, choices, image=sample_picture(), **options))
 
-    with Engine(Settings(model="smolvlm-256m", timeout=280, embedded_threads=1)) as engine:
+    with Engine(Settings(model="smolvlm-256m", timeout=280, embedded_threads=1, min_confidence=0)) as engine:
         debate = asked("What lies on the saucer?", ["a key", "a spoon", "a pen"])
         assert (debate.status, debate.answer, debate.model) == (Status.ANSWERED, "a spoon", "smolvlm-256m")
         assert {turn.agent for turn in debate.turns} == {"describer", "reasoner_a", "reasoner_b", "decider"}

@@ -42,8 +42,8 @@ class _Dimensions(NamedTuple):
 # SmolVLM's debate was counted. Qwen's is an assumption: four calls, whose replies take half of their token limits.
 _DIMENSIONS = {
     "qwen3-vl-2b": _Dimensions(1.41e9, 1.11e9, 24, 1024, 4, debate=(1200, 600)),
-    "smolvlm-500m": _Dimensions(0.315e9, 0.385e9, 12, 768, 16, debate=(750, 130), tile=512),
-    "smolvlm-256m": _Dimensions(0.106e9, 0.143e9, 12, 768, 16, debate=(750, 130), tile=512),
+    "smolvlm-500m": _Dimensions(0.315e9, 0.385e9, 12, 768, 16, debate=(310, 55), tile=512),
+    "smolvlm-256m": _Dimensions(0.106e9, 0.143e9, 12, 768, 16, debate=(310, 55), tile=512),
 }
 _ONE_CALL = (60, 4)
 _PATCH, _ASPECT_RATIO = 16, 4 / 3
