@@ -16,8 +16,10 @@ _AMOUNT = (
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _CLOCK = r"(?:\d{1,2}:\d\d|\d{1,2}(?:\.\d\d)? ?[ap]\.?m\b|noon|midnight|lunch(?:time)?)"
 _WE = r"(?:you|we|i|the robot|the camera)"
-_COMING_AND_GOING = r"(?:last|seen|open(?:ed)?|closed|(?:re)?moved|left|emptied|clear|blocked"
+_COMING_AND_GOING = (
+    r"(?:last|seen|open(?:ed)?|closed|(?:re)?moved|left|emptied|clear|blocked"
     r"|t?here|(?:in|at|on) the|(?:on|off)(?=\W*$))"
+)
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
