@@ -15,7 +15,7 @@ from insightsee_ros.teaching.unusual.scene import common_grid, copies, encoded, 
 
 _MAX_BYTES = 1_600_000  # for all answers together
 _LEAST_BYTES = 500_000  # for one
-_LIMIT, _LOWEST_LIMIT, _MARGIN = 1.5, 1.0, 0.8
+_LIMIT, _LOWEST_LIMIT, _MARGIN = 1.5, 1.2, 0.8
 
 
 class LearnedDetails(NamedTuple):
