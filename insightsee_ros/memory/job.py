@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from numbers import Integral, Real
@@ -37,7 +37,7 @@ _NO_EFFECT = ("choices", "pictures", "same_frames_as", "rois", "not_before_ns", 
 
 
 class Gathered(NamedTuple):
-    cameras: list[tuple[Source, Ranked]]
+    cameras: Sequence[tuple[Source, Ranked]]
     doubts: list[str]
     """Sentences that say why "none" would not be true."""
     cure: str = ""
