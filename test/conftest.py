@@ -33,6 +33,7 @@ def _unopened_tools(monkeypatch):
     """The agents' tools open only when a question uses them, so that a debate in a test starts no real network."""
     for tool in TOOLS.values():
         replace_network(monkeypatch, tool, object)
+        monkeypatch.setattr(tool, "is_late", False)
 
 
 @pytest.fixture

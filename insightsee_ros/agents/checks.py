@@ -26,7 +26,11 @@ async def first_looks(picker: Agent, tester: Agent) -> list[Stance]:
         return []
     if not ((picked := await picker.try_for_stance()) and picker.can_weigh(picked)):
         return []
-    tested = (await verify(tester, picked))[1]
+    picker.transcript.add("pick", f'At first sight: "{picked.answer}".', picked)
+    text, tested = await verify(tester, picked)
+    if tested.confidence and not picker.task.candidates:  # a model says yes to most answers, however unlikely
+        tested = reweighed(tested, {tested.answer: tested.confidence * (picked.confidence or 0)})
+    tester.transcript.add("test", text, tested)
     both = blended([picked.probabilities, tested.probabilities])
     if picker.task.candidates and max((picker.evidence.applied_to(both) if picker.evidence else both).values()) < SURE:
         picked = await debias(picker, picked, rotate=True, blind=True)
@@ -47,10 +51,12 @@ async def verify_each_choice(agent: Agent) -> tuple[str, Stance]:
     replies = dict(zip(choices, await run_concurrently(_is_correct(agent, c) for c in choices), strict=True))
     approved = [choice for choice, reply in replies.items() if reply.answer == "yes"]
     stance = Stance(agent.role, approved[0] if len(approved) == 1 else CANNOT_TELL)
+    text = " ".join(map(_described, choices, replies.values()))
     if agent.can_weigh(*replies.values()):
         ratios = {choice: _yes_to_no_ratio(reply) for choice, reply in replies.items()}
         stance = reweighed(stance, {choice: ratio / sum(ratios.values()) for choice, ratio in ratios.items()})
-    return (" ".join(map(_described, choices, replies.values())), stance)
+        text += f' Of these, "{stance.answer}" is the likeliest.' * (len(approved) != 1)
+    return text, stance
 
 
 async def _verify_answer(agent: Agent, answer: str) -> tuple[str, Stance]:

@@ -17,7 +17,9 @@ async def reason_for(agent: Agent, step: Step, stance: Stance, values: dict[str,
         return stance, agent.render("unexplained", **values)
     values = values | {"answer": answer}
     if agent.evidence and _rests_on_the_evidence(agent, step, answer):
-        words = agent.render("unexplained", reason=agent.evidence.reason, **values)
+        seen = [look.answer for look in agent.looks if look.author == agent.role and look.answer != answer]
+        conceded = f' That outweighs my own look, which gave "{seen[0]}".' if seen else ""
+        words = agent.render("unexplained", reason=agent.evidence.reason + conceded, **values)
         return replace(stance, reason=agent.evidence.reason), words
 
     opening = agent.render("opening", **values) if agent.model.takes_prefill else ""

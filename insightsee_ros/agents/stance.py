@@ -9,6 +9,7 @@ from insightsee_ros.answers.task import Task
 from insightsee_ros.core import Role
 
 MIN_PROBABILITY = 1e-4  # for an answer that is missing from the logprobs: it is unlikely, but not impossible
+_FIRM = 0.7
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Evidence:
     ratios: dict[str, float]
     otherwise: float | None = None
     """The factor for any other answer. It is None if `ratios` has every possible answer."""
+    is_about_a_place: bool = False
+    """Boxes show a place far better than a small model can tell it. Whether a thing is there, they show no better."""
+    doubt: str = ""
+    """Why an answer that rests on these boxes must not be acted on."""
+
+    def doubt_about(self, answer: str, unaided: dict[str, float]) -> str:
+        """`unaided` has the model's probabilities without the boxes."""
+        own = max(unaided, key=unaided.__getitem__, default=answer)
+        if own and own != answer and unaided[own] >= _FIRM and not self.is_about_a_place:
+            return f'The model says "{own}", but the detector\'s boxes speak for "{answer}".'
+        return self.doubt
 
     def applied_to(self, probabilities: dict[str, float]) -> dict[str, float]:
         """Bayes' rule, since a tool errs independently of the model. It adds no answer, and it ends no doubt."""

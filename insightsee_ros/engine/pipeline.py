@@ -107,7 +107,7 @@ class Pipeline:
         trace.stopwatch.enter(LOADING)
         models = await agents.ready(timeout) if agents else {}
         for network in needs.networks:
-            await network.ready()
+            await network.ready_within(trace.seconds_left(request.settings))
         names = [models[role].name for role in needs.roles] or [network.name for network in needs.networks]
         trace.identities[request.strategy] = self.configurations.identity(request, models)
         later = [self.configurations.identity(link, self._named_models(link)) for link in request.chain[1:]]

@@ -29,12 +29,6 @@ class Network(Generic[Loaded]):
                 threading.Thread(target=self._run, args=(self._loading,), name=self.name, daemon=True).start()
             return self._loading
 
-    @property
-    def is_missing(self) -> bool:
-        """Whether loading has ended with None, as it may for a network that its user can do without."""
-        loading = self._loading
-        return bool(loading and loading.done() and not loading.exception() and loading.result() is None)
-
     def get(self) -> Loaded:
         """Wait for the network. Raises SettingsError."""
         return self.start().result()
@@ -46,6 +40,10 @@ class Network(Generic[Loaded]):
             return loading.result() if loading.done() else await asyncio.wrap_future(loading)
         except SettingsError as error:
             raise Failure(Status.MODEL_ERROR, str(error)) from error
+
+    async def ready_within(self, seconds: float) -> None:
+        """Wait on behalf of a request that has this much time left. Its own deadline ends the wait."""
+        await self.ready()
 
     def _run(self, result: Future[Loaded]) -> None:
         try:

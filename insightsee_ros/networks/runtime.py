@@ -12,7 +12,7 @@ import numpy as np
 
 from insightsee_ros.core import SettingsError
 
-_LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
+LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 _MAX_THREADS = 4
 _PROBE = '<ir_version: 8, opset_import: ["" : 17]> probe (float[2, 2] x) => (float[2, 2] y) { y = MatMul(x, x) }'
@@ -22,7 +22,7 @@ _devices: dict[str, str] = {}
 
 def network_folder(name: str, conversion: str, write: Callable[[Path], None]) -> Path:
     """The folder that `write` fills when it is missing or damaged. Give a new `conversion` when its output changes."""
-    if missing := [library for library in _LIBRARIES if not find_spec(library)]:
+    if missing := [library for library in LIBRARIES if not find_spec(library)]:
         raise SettingsError(
             f"{name} needs {missing[0]}, which is not installed. Run `pip install '.[vision]'` in the checkout, "
             "or scripts/install_deps on a robot."

@@ -5,34 +5,56 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
 
-from insightsee_ros.core import Identity, SettingsError
+import anyio
+
+from insightsee_ros.core import Identity
 from insightsee_ros.networks import ocr
 from insightsee_ros.networks.catalog import OWLVIT
 from insightsee_ros.networks.detector.detector import IDENTITY
 from insightsee_ros.networks.network import Network
+from insightsee_ros.networks.runtime import LIBRARIES
 
 logger = logging.getLogger(__name__)
 
+_PATIENCE = 20.0  # seconds
 
-def _if_possible(title: str, load: Callable[[], object]) -> object:
+
+class Tool(Network[object]):
+    """It never fails to load, so no later request waits for another download that fails."""
+
+    def __init__(self, name: str, load: Callable[[], object]) -> None:
+        super().__init__(name, partial(_if_possible, name, load))
+        self.is_late = False
+
+    @property
+    def is_missing(self) -> bool:
+        return bool(self._loading and self._loading.done() and self._loading.result() is None)
+
+    async def ready_within(self, seconds: float) -> None:
+        """Opening takes a moment, but a download takes minutes. Until that has ended, requests go without the tool."""
+        if not self.is_late:
+            with anyio.move_on_after(min(_PATIENCE, seconds / 2)):
+                await self.ready()
+        was_late, self.is_late = self.is_late, not self.start().done()
+        if self.is_late and not was_late:
+            logger.warning("The agents go without %s until it has loaded.", self.name)
+
+
+def _if_possible(name: str, load: Callable[[], object]) -> object:
     try:
         return load()
-    except SettingsError as error:
-        logger.warning("The agents go without %s until the next start. %s", title, error)
+    except Exception as error:  # a damaged library can raise anything
+        logger.warning("The agents go without %s until the next start. %s", name, error)
         return None
 
 
-TOOLS: dict[str, Network[object]] = {
-    "ocr": Network("rapidocr", partial(_if_possible, "OCR", ocr.load)),
-    "detector": Network(OWLVIT.name, partial(_if_possible, "the detector", OWLVIT.get)),
-}
-"""These never fail to load, so no later request waits for another download that fails."""
+TOOLS = {"ocr": Tool("rapidocr", ocr.load), "detector": Tool(OWLVIT.name, OWLVIT.get)}
 
 
 def available(tools: Sequence[str]) -> tuple[str, ...]:
-    """Those of the tools that can be used. One that is installed counts until it has failed to load."""
+    """Those of the tools that can be used. One that is installed counts until it has failed to load, or is late."""
     is_installed = {"ocr": ocr.is_installed(), "detector": _has_the_detectors_libraries()}
-    return tuple(tool for tool in tools if is_installed[tool] and not TOOLS[tool].is_missing)
+    return tuple(tool for tool in tools if is_installed[tool] and not (TOOLS[tool].is_missing or TOOLS[tool].is_late))
 
 
 def identity_of(tools: Sequence[str]) -> Identity:
@@ -44,4 +66,4 @@ def identity_of(tools: Sequence[str]) -> Identity:
 
 @cache
 def _has_the_detectors_libraries() -> bool:
-    return all(map(find_spec, ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")))
+    return all(map(find_spec, LIBRARIES))

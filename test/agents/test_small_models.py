@@ -67,6 +67,11 @@ def test_what_is_said_in_a_dispute_can_decide_it(debate, after_hearing, answer):
     assert (decision.answer, decision.consensus, decision.rounds) == (answer, True, 1)
 
 
+def test_a_yes_to_an_unlikely_text_does_not_make_it_likely(debate):
+    decision = debate(lambda call: yes(0.9) if call.template == "test" else believes("Hat", 0.02)(call), "What is it?")
+    assert (decision.best_guess, decision.confidence) == ("Hat", pytest.approx(0.019))
+
+
 def test_a_text_that_was_rejected_is_disputed_and_not_refereed(debate):
     def script(call):
         if call.template in ("test", "referee"):

@@ -63,7 +63,7 @@ def test_a_calibration_for_something_else_stops_the_start(make_engine, calibrati
         make_engine(**calibration() | other)
 
 
-@pytest.mark.parametrize(("then", "cause"), [(True, "OCR was 'installed'"), (False, "OCR was 'not installed'")])
+@pytest.mark.parametrize(("then", "cause"), [(True, "OCR was 'used'"), (False, "OCR was 'not used'")])
 def test_a_calibration_from_a_machine_that_differs_in_ocr_says_so(make_engine, calibration, monkeypatch, then, cause):
     monkeypatch.setattr(ocr, "is_installed", lambda: then)
     settings = calibration(strategy="adaptive")

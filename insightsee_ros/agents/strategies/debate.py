@@ -3,7 +3,7 @@
 from insightsee_ros.agents.panel import Panel
 from insightsee_ros.agents.stance import Stance, Verdict, pooled, rationale_for
 from insightsee_ros.agents.strategies.strategy import FOR_TOOLS, TO_DEBATE, Strategy, debate_calls
-from insightsee_ros.agents.tools.use import describe_with_tools
+from insightsee_ros.agents.tools.use import describe_with_tools, with_the_tools_doubt
 from insightsee_ros.common.concurrency import run_concurrently
 from insightsee_ros.settings.settings import Settings
 
@@ -17,7 +17,7 @@ async def debate(panel: Panel, settings: Settings) -> Verdict:
             break
         first, second = second, await panel.author(first).challenge(description, own=first, rival=second)
     third = await panel.decider.decide(description, first, second)
-    return _majority(*await panel.in_common_words([first, second, third]))
+    return with_the_tools_doubt(_majority(*await panel.in_common_words([first, second, third])), panel)
 
 
 def _majority(first: Stance, second: Stance, third: Stance) -> Verdict:

@@ -32,7 +32,7 @@ def _combined(verdict: Verdict, evidence: Evidence) -> Verdict:
     return replace(
         verdict,
         answer=answer,
-        doubt="" if breaks_a_tie else verdict.doubt,
+        doubt=("" if breaks_a_tie else verdict.doubt) or evidence.doubt_about(answer, verdict.probabilities),
         rationale=" ".join(filter(None, reasons)),
         probabilities=probabilities,
         consensus=verdict.consensus and answer == verdict.answer,

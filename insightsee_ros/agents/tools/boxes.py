@@ -4,8 +4,8 @@ Code can misread a question, and the detector draws a box around a giraffe when 
 asked whether the thing is there and what the question means, and even then the boxes are only one voice.
 """
 
+import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from insightsee_ros.agents.agent import YES_OR_NO, Agent
@@ -19,12 +19,13 @@ from insightsee_ros.answers.kinds.choice import CHOICE
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.cameras.scene import Scene
-from insightsee_ros.core import Failure
 from insightsee_ros.core.locating import Detections
 from insightsee_ros.networks.catalog import OWLVIT
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 
-_NOT_RULED_OUT = 0.05  # a small model overlooks small things, so only a firm no counts against the one who asks
+logger = logging.getLogger(__name__)
+
+_NOT_RULED_OUT = 0.05  # a small model overlooks small things, so after a weaker no, the boxes still give a best guess
 _NO_OTHER_MEANING = 0.8
 _MEANINGS = Task("", CHOICE, ("state", "place"))
 
@@ -34,13 +35,15 @@ async def evidence_of_boxes(agent: Agent) -> Evidence | None:
     task, scene = agent.task, agent.scene
     if not (detector_can_see(scene) and (query := query_of(task)) and _boxes_can_answer(query, task, scene)):
         return None
-    if isinstance(query, Where) and (objection := await _objection(agent, query)):
+    objection, doubt = await _objections(agent, query) if isinstance(query, Where) else ("", "")
+    if objection:
         agent.transcript.add_turn(agent.role, "locate", f"{objection}, so the detector is not asked.")
         return None
     sightings, detections = await find_things(query.things, agent)
-    if evidence := evidence_for(query, sightings, detections, scene, task.candidates):
-        agent.transcript.add_turn("detector", "answer", evidence.reason, answer=evidence.answer)
-    return evidence
+    if not (evidence := evidence_for(query, sightings, detections, scene, task.candidates)):
+        return None
+    agent.transcript.add_turn("detector", "answer", evidence.reason, answer=evidence.answer)
+    return replace(evidence, doubt=doubt)
 
 
 def as_choice(task: Task, evidence: Evidence | None) -> Task:
@@ -53,9 +56,12 @@ def as_choice(task: Task, evidence: Evidence | None) -> Task:
 async def find_things(things: Sequence[Thing], agent: Agent) -> tuple[Sightings, Detections]:
     """Run the detector, and add what it found to the transcript."""
     found = Detections(regions=[], count=0, fewest=0, most=0)
-    with suppress(Failure):  # a name that is too long for the detector is no fault of the question
+    try:
         found = await OWLVIT.get().detect(agent.scene, list(dict.fromkeys(map(str, things))))
         agent.transcript.add_detections(found.regions)
+    except Exception as error:  # its runtime can raise anything, and the agents can still look at the picture
+        logger.warning("The detector failed, and is left out of this answer: %r", error)
+        agent.transcript.add_turn("detector", "locate", "The detector failed.")
     seen = [Sighting(region, agent.scene.box(region)) for region in found.regions]
     return {thing: [one for one in seen if one.region.label == thing] for thing in things}, found
 
@@ -81,20 +87,22 @@ def _boxes_can_answer(query: Query, task: Task, scene: Scene) -> bool:
     return has_one_view or isinstance(query.origin, Thing)
 
 
-async def _objection(agent: Agent, where: Where) -> str:
-    """Why the model holds that boxes would mislead. The result is empty if it has no objection."""
-    length, choices = agent.model.spec.answer_tokens, agent.task.candidates
-    is_taken_for_granted = not where.may_be_absent and len(choices) == len(where.places) + bool(where.otherwise)
+async def _objections(agent: Agent, where: Where) -> tuple[str, str]:
+    """Why the model holds that boxes would mislead, and else why it doubts them. Each is empty if it does not."""
+    length, doubt = agent.model.spec.answer_tokens, ""
+    offers_only_places = not where.otherwise and len(agent.task.candidates) == len(where.places)
     for thing in where.things:
         reply = await agent.try_for_stance(agent.prompt("presence", length, thing=thing), YES_OR_NO)
-        may_be_there = reply and is_taken_for_granted and reply.probabilities.get("yes", 0) >= _NOT_RULED_OUT
-        if not (may_be_there or (reply and reply.answer == "yes")):
-            return f"I cannot confirm that the picture shows any {thing}"
+        if not (reply and reply.answer == "yes"):
+            if not (reply and offers_only_places and reply.probabilities.get("yes", 0) >= _NOT_RULED_OUT):
+                return f"I cannot confirm that the picture shows any {thing}", ""
+            doubt = f"Only the detector sees the {thing}, and the model does not."
     # In "Is the door open on the left?", what seems to be the second word of a name is what is asked.
     may_be_misread = bool(where.otherwise) and not where.thing.is_one_word
     if where.names_the_picture and not may_be_misread:
-        return ""
+        return "", doubt
     reply = await agent.try_for_stance(agent.prompt("meaning", length), _MEANINGS)
-    if reply and reply.answer == "place" and (reply.confidence or 1) >= _NO_OTHER_MEANING * may_be_misread:
-        return ""
-    return "The question may be about more than a place"
+    is_about_a_place = (
+        reply and reply.answer == "place" and (reply.confidence or 1) >= _NO_OTHER_MEANING * may_be_misread
+    )
+    return "" if is_about_a_place else "The question may be about more than a place", doubt

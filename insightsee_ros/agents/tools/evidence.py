@@ -41,7 +41,7 @@ def _of_place(where: Where, sightings: Sightings, scene: Scene, answers: tuple[s
     rest = (1 - (1 - _WRONG_BOXES) * sum(shares.values())) / len(answers)
     ratios = {answer: 1 + (1 - _WRONG_BOXES) * shares.get(answer, 0) / rest for answer in answers}
     answer = max(shares, key=shares.__getitem__)
-    return Evidence(answer, _described(where, answer), ratios)
+    return Evidence(answer, _described(where, answer), ratios, is_about_a_place=True)
 
 
 def _described(where: Where, answer: str) -> str:

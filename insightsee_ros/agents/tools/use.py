@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from insightsee_ros.agents.agent import Agent
 from insightsee_ros.agents.checks import first_looks
 from insightsee_ros.agents.panel import Panel, agents_of, panel_with, with_looks
 from insightsee_ros.agents.reply_styles import describe, overview
+from insightsee_ros.agents.stance import Verdict, blended
 from insightsee_ros.agents.tools.boxes import as_choice, evidence_of_boxes
 from insightsee_ros.agents.tools.close_up import close_up
 from insightsee_ros.agents.tools.writing import context_with_writing, needs_reading
@@ -18,11 +20,21 @@ async def describe_with_tools(panel: Panel, tools: Sequence[str]) -> tuple[Panel
     """The description, and the panel with all that the tools found. They work while the describer speaks."""
     if not tools:
         return panel, await panel.describer.describe()
-    tools = available(tools)
-    scene, panel = await run_both(overview(agents_of(panel)["describer"]), _seeing_more(panel, tools))
-    description, panel = await run_both(describe(agents_of(panel)["describer"], scene), _weighing(panel, tools))
+    tools, describer = available(tools), agents_of(panel)["describer"]
+    scene, panel = await run_both(overview(describer), _seeing_more(panel, tools))
+    describing = describe(agents_of(panel)["describer"], scene)
+    description, panel = await run_both(describing, _weighing(panel, describer, tools))
     evidence = agents_of(panel)["decider"].evidence
     return panel, f"{description}\n{evidence.reason}" if evidence else description
+
+
+def with_the_tools_doubt(verdict: Verdict, panel: Panel) -> Verdict:
+    """Where the boxes and the reasoners' own looks conflict, the answer is only a best guess."""
+    reasoner = agents_of(panel)["reasoner_a"]
+    if verdict.doubt or not reasoner.evidence:
+        return verdict
+    unaided = blended([look.probabilities for look in reasoner.looks]) if reasoner.task.candidates else {}
+    return replace(verdict, doubt=reasoner.evidence.doubt_about(verdict.answer, unaided))
 
 
 async def with_writing(panel: Panel) -> Panel:
@@ -48,8 +60,9 @@ async def _seeing_more(panel: Panel, tools: Sequence[str]) -> Panel:
     return await with_close_up(panel) if "detector" in tools else panel
 
 
-async def _weighing(panel: Panel, tools: Sequence[str]) -> Panel:
-    describer = agents_of(panel)["describer"]
+async def _weighing(panel: Panel, describer: Agent, tools: Sequence[str]) -> Panel:
+    """`describer` has the question as it was asked, without the writing in its context."""
     evidence = await evidence_of_boxes(describer) if "detector" in tools else None
-    agents = agents_of(panel := panel_with(panel, task=as_choice(describer.task, evidence), evidence=evidence))
+    task = as_choice(agents_of(panel)["describer"].task, evidence)
+    agents = agents_of(panel := panel_with(panel, task=task, evidence=evidence))
     return with_looks(panel, await first_looks(agents["reasoner_a"], agents["reasoner_b"]))

@@ -89,7 +89,7 @@ def test_boxes_outweigh_a_guess_but_not_a_model_that_is_sure(grounded, strategy)
     ("text", "choices", "beliefs", "is_used"),
     [
         ("Where is the cup?", SIDES, {"sees": 0.01}, False),
-        ("Where is the cup?", SIDES, {"sees": 0.3}, True),
+        ("Is the cup on the right?", (), {"sees": 0.1}, False),
         ("Where is the cup?", [*SIDES, "not visible"], {"sees": 0.3}, False),
         ("Is there a cup on the right?", (), {"sees": 0.3}, False),
         ("Is the cup on the right?", (), {"means_a_place": 0.3}, False),
@@ -103,6 +103,20 @@ def test_the_model_says_whether_it_is_there_and_what_was_meant(grounded, strateg
     decision = grounded(picture(("cup", 700, 300)), text, choices, model=model, strategy=strategy)
     assert (decision.answer in ("right", "yes"), bool(decision.regions)) == (is_used, is_used)
     assert any("the detector is not asked" in turn.text for turn in decision.turns) != is_used
+
+
+@BOTH
+@pytest.mark.parametrize(
+    ("text", "choices", "model", "guess"),
+    [
+        ("Is there a cup?", (), believes("no", 0.95), "yes"),
+        ("How many cups?", ["1", "4"], believes("4", 0.7), "1"),
+        ("Where is the cup?", SIDES, believes("left", 0.6, sees=0.1), "right"),
+    ],
+)
+def test_what_only_the_boxes_show_against_a_firm_model_is_a_best_guess(grounded, strategy, text, choices, model, guess):
+    decision = grounded(picture(("cup", 700, 300)), text, choices, model=model, strategy=strategy)
+    assert (decision.status, decision.best_guess) == (Status.UNSURE, guess)
 
 
 def test_a_much_weaker_second_box_is_not_a_second_thing(grounded):
@@ -127,7 +141,7 @@ def test_an_open_question_is_put_to_the_agents_as_a_choice(grounded, strategy):
 )
 def test_for_presence_the_detector_is_one_voice(grounded, text, choices, agents_say, boxes_say):
     pixels = picture(("cup", 100, 300, 0.3))
-    overruled = grounded(pixels, text, choices, model=believes(agents_say, 0.85))
+    overruled = grounded(pixels, text, choices, model=believes(agents_say, 0.55))
     assert (overruled.answer, overruled.consensus) == (boxes_say, False)
     assert overruled.rationale == "The detector found cup (score 0.30)."
     assert grounded(pixels, text, choices, model=believes(agents_say, 0.999)).answer == agents_say

@@ -1,14 +1,16 @@
 """The setting `debate_tools`, and what happens when a tool is missing."""
 
 import json
+import threading
 from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from insightsee_ros import Frame, Question, SettingsError, Status, load_settings
-from insightsee_ros.core import ROLES, differences
+from insightsee_ros import Frame, Question, Roi, SettingsError, Status, load_settings
+from insightsee_ros.agents.tools import writing
+from insightsee_ros.core import ROLES, Region, differences
 from insightsee_ros.networks import ocr
 from insightsee_ros.networks import tools as optional
 from insightsee_ros.networks.catalog import OWLVIT
@@ -32,7 +34,9 @@ def test_all_four_speak_and_nobody_claims_to_have_seen_what_only_the_boxes_show(
     decision = make_engine(reply_style="separate").ask(WHERE(image=CUP))
     assert {turn.agent for turn in decision.turns} == {*ROLES, "detector"}
     assert decision.rationale == "By the detector's boxes, the cup is at the right of the picture."
-    assert all(turn.text.endswith(decision.rationale) for turn in decision.turns if turn.answer)
+    assert all(decision.rationale in turn.text for turn in decision.turns if turn.step in ("propose", "decide"))
+    assert {turn.answer for turn in decision.turns if turn.step in ("pick", "test")} == {"left"}
+    assert sum('my own look, which gave "left"' in turn.text for turn in decision.turns) == 2
 
 
 @pytest.mark.parametrize("style", ["together", "separate"])
@@ -65,7 +69,7 @@ def test_a_capable_model_gets_a_close_up_only_if_its_picture_was_shrunk(server, 
 def test_a_missing_tool_is_said_once_and_changes_the_identity(server, make_engine, monkeypatch, caplog, tool, field):
     def fails():
         attempts.append(tool)
-        raise SettingsError("It could not be downloaded.")
+        raise (SettingsError if tool == "ocr" else ImportError)("It could not be downloaded.")
 
     server.script, engine, attempts = believes("left", 0.7), make_engine(reply_style="separate"), []
     before, config_id = identity_of(engine), engine.ask(WHERE(image=CUP)).config_id
@@ -75,6 +79,33 @@ def test_a_missing_tool_is_said_once_and_changes_the_identity(server, make_engin
     assert (attempts, caplog.text.count("It could not be downloaded.")) == ([tool], 1)
     assert config_id != decisions[0].config_id == decisions[1].config_id
     assert differences(before, identity_of(engine)).startswith(field)
+
+
+def test_requests_go_on_without_a_tool_until_its_download_has_ended(server, make_engine, monkeypatch):
+    downloaded, detector = threading.Event(), optional.TOOLS["detector"]
+    replace_network(monkeypatch, detector, downloaded.wait)
+    monkeypatch.setattr(optional, "_PATIENCE", 0.5)
+    server.script, engine = believes("left", 0.7), make_engine(reply_style="separate", debate_tools=["detector"])
+    without = engine.ask(WHERE(image=CUP))
+    downloaded.set()
+    detector.get()
+    later = engine.ask(WHERE(image=CUP))
+    assert (without.answer, later.answer, without.config_id != later.config_id) == ("left", "right", True)
+
+
+def test_a_detector_that_fails_on_a_picture_is_left_out_and_the_log_says_so(server, make_engine, monkeypatch):
+    monkeypatch.setattr(ColourDetector, "detect", lambda *_: 1 / 0)
+    server.script = believes("left", 0.7)
+    decision = make_engine(reply_style="separate").ask(WHERE(image=CUP))
+    assert (decision.answer, "The detector failed." in [turn.text for turn in decision.turns]) == ("left", True)
+
+
+def test_writing_does_not_turn_the_boxes_off(server, make_engine, monkeypatch):
+    line = Region(view=0, label="TEA", roi=Roi(0, 0, 9, 9))
+    monkeypatch.setattr(writing, "read_writing", lambda scene: [line])
+    server.script, asked = believes("left", 0.7), Question("Where is the name cup?", ["left", "right"], image=CUP)
+    decision = make_engine(reply_style="separate").ask(asked)
+    assert (decision.answer, [region.label for region in decision.regions]) == ("right", ["TEA", "name cup"])
 
 
 def test_ocr_that_is_not_installed_names_the_extra(monkeypatch):
