@@ -75,7 +75,7 @@ class Pipeline:
                 return await (self.failover.run(attempt, settings) if self.needs(request).roles else attempt())
         if settings.cut_short and (verdict := answerer.at_the_deadline(request, trace.transcript)):
             policy = self._policy(request, trace, uncalibrated=_OF_THE_FALLBACK if trace.draft.fallback else _CUT_SHORT)
-            policy = policy.for_turns(trace.transcript.current_turns)
+            policy = policy.for_turns(trace.transcript.current_turns).for_scene(trace.scene, cut_short=True)
             return concluded(replace(trace.draft, cut_short=True), Conclusion(verdict), request.task, policy)
         raise timed_out(settings, images, trace)
 
@@ -97,8 +97,8 @@ class Pipeline:
         while True:
             trace.stopwatch.enter(QUEUE)
             if conclusion := await limiter.run(take_turn, background=trace.background and bool(agents)):
-                turns = trace.transcript.current_turns
-                return concluded(trace.draft, conclusion, request.task, policy.for_turns(turns))
+                policy = policy.for_turns(trace.transcript.current_turns).for_scene(trace.scene)
+                return concluded(trace.draft, conclusion, request.task, policy)
             await _wait_for_frames(images, trace)  # the request was preempted, or its frame went stale in the queue
 
     async def _load(self, request: Request, trace: Trace, agents: AgentModels | None, timeout: float) -> Models:
