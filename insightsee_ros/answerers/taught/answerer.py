@@ -12,7 +12,7 @@ from insightsee_ros.answerers.base import CannotAnswer, Conclusion, Needs, SelfT
 from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.answerers.taught.declared import check_declared
 from insightsee_ros.answerers.taught.folders import files_in
-from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
+from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion, unseen_share
 from insightsee_ros.answers.task import Task
 from insightsee_ros.core import Finding, Frame, Identity, Question, Roi
 from insightsee_ros.networks.catalog import DINOV2
@@ -21,7 +21,7 @@ from insightsee_ros.settings.settings import Settings
 
 _REVISION = "1"
 """Change this when the same classifier file can give other answers than before."""
-_DIFFERENCE = "unusual"
+_DIFFERENCE, _NOTABLE_SHARE = "unusual", 0.02
 _CURE = "Get a better view, or label such pictures and teach again. on_doubt can pass them to the agents."
 
 
@@ -49,7 +49,9 @@ class TaughtFilesAnswerer(TaughtAnswerer):
         )
         verdict = Verdict(answer=found.answer, doubt=found.doubt, probabilities=probabilities)
         cure = (request.stands_for and taught.missing_preparation(scene.images[0])) or _CURE
-        return Conclusion(verdict, cure=cure, fields={"model": taught.learned.MODEL})
+        unseen = unseen_share(scene.frames()[0])
+        remark = f"{unseen:.0%} of the station's view was not seen from here." * (unseen >= _NOTABLE_SHARE)
+        return Conclusion(verdict, cure=cure, remark=remark, fields={"model": taught.learned.MODEL})
 
     def identity(self, request: Request) -> Identity:
         return {

@@ -14,6 +14,11 @@ from insightsee_ros.settings.cameras import CameraOptions
 from insightsee_ros.settings.settings import Settings
 
 _TEACH_AGAIN = "or run `insightsee teach` again with the node's --config."
+_MAX_UNSEEN = 0.2  # a stop that is a few percent off hides a margin. What lies in a larger part must not pass unseen.
+
+
+def unseen_share(frame: Frame) -> float:
+    return 0.0 if frame.visible is None else 1 - float(frame.visible.mean())
 
 
 class TaughtQuestion(TaughtFile):
@@ -24,6 +29,8 @@ class TaughtQuestion(TaughtFile):
         spelled, found = self.spellings(task), self.judge(frame)
         probabilities = {spelled.get(own, own): probability for own, probability in found.probabilities.items()}
         found = found._replace(answer=spelled.get(found.answer, found.answer), probabilities=probabilities)
+        if unseen_share(frame) > _MAX_UNSEEN and not (found.doubt or found.boxes):
+            return found._replace(doubt=f"More than {_MAX_UNSEEN:.0%} of the picture is out of view.")
         span = None if found.doubt else task.expected_range
         if span and len({span.side(own) for own in (found.answer, *found.band)}) > 1:
             close = f"The reading is about {found.answer}, and may be anywhere from {' to '.join(found.band)}."

@@ -95,6 +95,14 @@ def test_what_is_out_of_view_is_not_flagged_and_too_little_in_view_is_unsure(jud
     assert "can be compared" in judge(room(), visible=columns < 60).doubt
 
 
+@pytest.mark.parametrize(("share", "status"), [(0.1, Status.ANSWERED), (0.25, Status.UNSURE)])
+def test_a_decision_says_what_was_not_seen_and_is_unsure_if_that_is_much(make_engine, file, share, status):
+    frame = Frame(room(), visible=np.indices((HEIGHT, WIDTH))[1] >= share * WIDTH)
+    decision = make_engine(classifiers=[str(file)], strategy="taught").ask(Question(QUESTION, image=frame))
+    assert (decision.status, decision.best_guess) == (status, "no")
+    assert f"{share:.0%} of the station's view was not seen" in decision.message
+
+
 def test_the_boxes_are_in_the_pixels_of_the_whole_picture(make_engine, file, run, tmp_path):  # noqa: F811
     pixels, roi = np.pad(room(new=(BOX, (30, 60, 200))), ((20, 0), (100, 0), (0, 0))), [100, 20, WIDTH, HEIGHT]
     settings = {"classifiers": [str(file)], "strategy": "taught"}
