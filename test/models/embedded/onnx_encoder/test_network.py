@@ -51,7 +51,7 @@ def test_when_both_show_the_picture_twice_both_encoders_give_nearly_the_same_pro
     monkeypatch.setattr(EncodingClient, "_encode", twice)
 
     def decisions(encoder):
-        settings = {"strategy": "direct", "embedded_threads": 1, "timeout": 280}
+        settings = {"strategy": "direct", "embedded_threads": 1, "timeout": 280, "calibration": ""}
         with Engine(Settings(model=MODEL, embedded_encoder=encoder, **settings)) as engine:
             picture = Frame(coffee(512, 384))
             return [engine.ask(Question(f"Is there a {thing}?", image=picture)) for thing in ("spoon", "dog", "plate")]
