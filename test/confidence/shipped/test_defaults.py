@@ -8,6 +8,7 @@ from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from support.calibrations import fit_of, identity_of, said, ship, write_calibration
 from support.pictures import quadrants
 from support.server import HANG, RESET, ScriptedServer
+from support.tools import believes
 
 COUNT, TEXT = "How many pallets are there?", "What is on the floor?"
 
@@ -121,6 +122,13 @@ def test_an_answer_that_was_cut_short_has_only_the_limit_of_an_uncalibrated_mode
     calls = iter([said("4", probability)])
     decision = ask(lambda call: next(calls, HANG), COUNT, strategy="vote", timeout=2)
     assert (decision.cut_short, decision.calibrated, decision.status) == (True, False, status)
+
+
+def test_a_small_models_debate_that_is_cut_short_before_any_proposal_gives_no_guess(ask):
+    leaning = believes("a1", 0.36)
+    asked = (lambda call: HANG if call.template == "propose" else leaning(call)), "Which bay is it?", ("a1", "a2", "a3")
+    decision = ask(*asked, strategy="debate", timeout=5, settings={"reply_style": "separate"})
+    assert (decision.cut_short, decision.status) == (True, Status.UNSURE)
 
 
 def test_it_does_not_hold_once_a_tool_has_failed(ask, shipping, monkeypatch):
