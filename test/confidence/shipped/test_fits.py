@@ -1,4 +1,4 @@
-"""The shipped calibrations themselves. When one no longer fits, docs/contributing.md says how to renew it."""
+"""The shipped calibrations themselves. When one no longer fits, docs/guides/calibration.md says how to renew it."""
 
 import pytest
 
@@ -11,7 +11,7 @@ from insightsee_ros.settings.file import load_settings
 from insightsee_ros.settings.store import SettingsStore
 from support.calibrations import identity_of
 
-KINDS = ("yes_no", "choice", "text")
+KINDS = ("yes_no", "choice", "count", "text")
 
 
 def expected_identity(settings):
