@@ -27,7 +27,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _IN_ANY_TENSE = _any_of(
-    rf"(?:\d* ?{_UNIT}\.?|long|time) ago|yesterday(?!'s)|earlier (?:today|in the day)",
+    rf"(?:(?:{_AMOUNT} ?)?{_UNIT}\.?|long|time) ago|yesterday(?!'s)|earlier (?:today|in the day)",
     rf"(?<!the )(?<!from )last (?:night|week(?:end)?|month|year|shift|time|{_DAY})(?!'s)",
     rf"(?:in|within|during|over|for) (?:the )?(?:last|past|previous) (?:{_AMOUNT}[ -]?){{0,4}}{_UNIT}(?! of\b|'s)",
     rf"since (?:{_CLOCK}|{_DAY}|this \w+|earlier|(?:the|your|my|our) (?:last|previous) \w+)",

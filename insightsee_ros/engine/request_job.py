@@ -6,11 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from insightsee_ros.agents.transcript import Exchange
-from insightsee_ros.answerers.base import TaughtAnswerer
-from insightsee_ros.answerers.request import Request
-from insightsee_ros.answers.past import past_time_in
 from insightsee_ros.cameras.scene import Scene
-from insightsee_ros.core import Decision, Failure, Question, Status, Turn, Unreadable
+from insightsee_ros.core import Decision, Failure, Question, Turn, Unreadable
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.pipeline import Pipeline
 from insightsee_ros.engine.trace import Trace
@@ -75,22 +72,8 @@ class RequestJob(Job):
         request = self._pipeline.resolver.resolve(self._question, self._snapshot)
         self._question = request.question
         if self._refuses_the_past:
-            self._refuse_the_past(request)
+            self._pipeline.resolver.refuse_the_past(request)
         return await self._pipeline.answer(request, self.trace)
-
-    def _refuse_the_past(self, request: Request) -> None:
-        """One picture shows no past. An attached second one may, and so may the pictures that were taught."""
-        question = request.question
-        has_a_reference = question.pictures and len(question.pictures) + bool(question.cameras) > 1
-        is_taught = isinstance(self._pipeline.answerers.of(request.strategy), TaughtAnswerer)
-        if question.OWN_STRATEGY or has_a_reference or is_taught:
-            return
-        if words := past_time_in(question.text):
-            raise Failure(
-                Status.BAD_REQUEST,
-                f"The question is about the past ({words!r}), but only the present picture can be judged. To search "
-                "what was seen before, set memory and call ~/recall with a few words, or use `insightsee search`.",
-            )
 
     def _finish(self, decision: Decision) -> None:
         decision, scene = self.trace.completed(decision), self.trace.scene

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, InstanceOf, ValidationError
 from insightsee_ros.answerers.base import CannotAnswer, TaughtAnswerer
 from insightsee_ros.answerers.catalog import Answerers
 from insightsee_ros.answerers.request import Request
+from insightsee_ros.answers.past import past_time_in
 from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.core import Encoded, Failure, Frame, Question, Roi, SettingsError, Status
@@ -59,6 +60,20 @@ class Resolver:
             if on_doubt:
                 return on_doubt
             raise
+
+    def refuse_the_past(self, request: Request) -> None:
+        """One picture shows no past. An attached second one may, and so may the pictures that were taught."""
+        question = request.question
+        has_a_reference = question.pictures and len(question.pictures) + bool(question.cameras) > 1
+        is_taught = isinstance(self.answerers.of(request.strategy), TaughtAnswerer)
+        if question.OWN_STRATEGY or has_a_reference or is_taught:
+            return
+        if words := past_time_in(question.text):
+            raise Failure(
+                Status.BAD_REQUEST,
+                f"The question is about the past ({words!r}), but only the present picture can be judged. To search "
+                "what was seen before, set memory and call ~/recall with a few words, or use `insightsee search`.",
+            )
 
     def completed(self, asked: Question, snapshot: Settings | None = None) -> Completed:
         check_types(asked)

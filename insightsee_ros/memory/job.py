@@ -153,7 +153,7 @@ class FindingJob(RequestJob):
             cures.append("Search less at once, allow more results, which allows more checks, or raise timeout.")
         if stays and stays.doubted:
             doubts.append(f"Frames whose check was in doubt: {stays.doubted}.")
-            cures.append("Try other words, or another strategy.")
+            cures.append("Try other words, or let the agents check, with the option strategy: direct.")
         if stays and self._frames_elsewhere == len(stays.cameras):
             doubts.append("No frame was taken at the question's station.")
         expected = task.expected_range or Range.only(task.expect)

@@ -77,7 +77,8 @@ class Summary(BaseModel):
         """The summary as text for a terminal, without the warnings and the refusal."""
         yield f"{self.name}: {self.question}" if self.name else self.question
         records = f", of which {self.records} are records," if self.records else ""
-        yield f"There are {self.pictures} labelled pictures{records} in {in_groups(self.groups)}."
+        pictures = "pictures" if self.learner == "unusual" else "labelled pictures"
+        yield f"There are {self.pictures} {pictures}{records} in {in_groups(self.groups)}."
         if self.left_out:
             yield f"Rows left out: {', '.join(f'{count} ({reason})' for reason, count in self.left_out.items())}."
         yield from self.figures()

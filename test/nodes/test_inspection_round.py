@@ -18,7 +18,7 @@ def test_the_guide_leads_from_bags_to_the_node(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     folder, output = tmp_path, {}
     for line in "".join(re.findall(r"```bash\n(.*?)```", GUIDE.read_text(), re.DOTALL)).splitlines():
-        program, *words = shlex.split(line)
+        program, *words = shlex.split(line, comments=True)
         if program == "cd":
             folder /= words[0]
         elif program == "python":
@@ -30,7 +30,7 @@ def test_the_guide_leads_from_bags_to_the_node(tmp_path):
 
     assert output["sample"].count("Found 10 visits") == 3
     assert "Taught 3 of 3 questions." in output["teach"]
-    assert re.search(r"answer +yes", output["demo"])
+    assert re.search(r"answer +yes\s+unusual +at x", output["demo"])
     rows = [json.loads(line) for line in (folder / "runs" / "friday" / "results.jsonl").read_text().splitlines()]
     changes = [row for row in rows if row["reference"] == "yes"]
     assert [(row["answer"], bool(row["regions"])) for row in changes] == [("yes", True)] * 3

@@ -110,7 +110,8 @@ class TaughtFilesAnswerer(TaughtAnswerer):
 def _timed(classifier: TaughtQuestion) -> Finding:
     device, began = DINOV2.get().device, time.perf_counter()
     classifier.judge(Frame(np.zeros((720, 1280, 3), np.uint8)))
-    speed = f"{1000 * (time.perf_counter() - began):.0f} ms, with {DINOV2.name} on {device}"
+    network = f", with {DINOV2.name} on {device}" if DINOV2.name == classifier.learned.MODEL else ""
+    speed = f"{1000 * (time.perf_counter() - began):.0f} ms{network}"
     answers = f"It answers {classifier.title} with {classifier.gives}"
     return Finding("ok", f"classifier {classifier.path}", f"{answers}. An answer took {speed}.")
 

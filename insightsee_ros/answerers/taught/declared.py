@@ -22,9 +22,10 @@ def check_declared(classifiers: Classifiers, settings: Settings, *, has_cameras:
         question = named.completed(use.question) if named and use.question else use.question
         if question and (taught := classifiers.find(question.text, use.name)):
             unused = [other for other in unused if other is not taught]
+            station = stations.of(use.name)  # its own errors name the question
             try:
                 if named:
-                    taught.check_station(stations.of(use.name))
+                    taught.check_station(station)
                 warnings += _check_question(taught, question, settings, has_cameras=has_cameras)
             except (SettingsError, Failure) as error:
                 raise SettingsError(use.fault(error)) from None

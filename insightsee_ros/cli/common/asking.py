@@ -17,6 +17,7 @@ def ask_about_file(
     with EngineRuntime(SettingsStore(settings)) as engine:
         try:
             request = engine.resolve(replace(question, image=image))  # a bad question must not start a download
+            engine.pipeline.resolver.refuse_the_past(request)
             frame = read_picture(image, request.stands_for[0].content if request.stands_for else "auto")
             if not settings.base_url:
                 engine.load([request]).result()

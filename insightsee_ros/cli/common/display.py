@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from insightsee_ros.core import Decision, Status, Turn, printable
+from insightsee_ros.core import Decision, Roi, Status, Turn, printable
 from insightsee_ros.core.finding import Finding
 from insightsee_ros.core.locating import LocateDecision
 
@@ -42,15 +42,16 @@ class Display:
             self.line("no answer", str(decision.status), style="red")
             if decision.best_guess:
                 self.line("best guess", decision.best_guess + _confidence(decision.confidence))
+        for region in (region for turn in decision.turns if turn.step == "classify" for region in turn.regions):
+            self.line(region.label, f"at {_box(region.roi)}")
         if decision.rationale:
             self.line("because", decision.rationale)
         self._usage(decision)
 
     def objects(self, decision: LocateDecision) -> None:
         for found in decision.objects:
-            box = "x {}, y {}, width {}, height {}".format(*astuple(found.roi))
             score = "" if found.confidence is None else f" (score {found.confidence:.2f})"
-            self.line("found", Text.assemble((found.label, "bold"), f"{score} at {box}"), style="green")
+            self.line("found", Text.assemble((found.label, "bold"), f"{score} at {_box(found.roi)}"), style="green")
         if decision.status is not Status.ANSWERED:
             self.line("no answer", str(decision.status), style="red")
         elif not decision.objects:
@@ -68,6 +69,10 @@ class Display:
     def finding(self, finding: Finding) -> None:
         text = Text.assemble((printable(finding.check), "bold"), ": ", printable(finding.message))
         self.line(finding.grade, text, style=_GRADES[finding.grade])
+
+
+def _box(roi: Roi) -> str:
+    return "x {}, y {}, width {}, height {}".format(*astuple(roi))
 
 
 def _confidence(value: float | None) -> str:

@@ -91,7 +91,7 @@ def _refusal(test: HeldOutTest | None, readings: Floats, *, has_face: bool, move
         misfit = f"The pictures do not show one gauge in one place, and different dials need {_MIN_DIALS} labels."
     if misfit and moves:
         return f"The view moves from picture to picture. {misfit} {cure}"
-    return misfit and f"{misfit} {_CHECK} {_SPREAD_THEM if has_face else cure}"
+    return misfit and f"{misfit} {_CHECK}" + f" {cure}" * (not has_face)
 
 
 def _misfit(test: HeldOutTest | None, readings: Floats, max_error: float) -> str:
