@@ -1,10 +1,11 @@
-"""Each strategy of a finished run against `direct`, with the questions that a script made apart from the others.
+"""Each strategy's best guesses against those of `direct`, with the questions that a script made apart from the others.
 
 Make the run with `insightsee eval DATASET --strategy direct,debate --set min_confidence=0 --out RUN`.
 """
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from ablation import gain, print_table
@@ -21,6 +22,7 @@ def main():
     sources = {row["id"]: row.get("source", "") for row in map(json.loads, given.dataset.read_text().splitlines())}
     by_script = {name for name, source in sources.items() if "by script" in source}
     rows = [row for run in given.runs for row in RunFolder.finished(run).rows.values()]
+    rows = [replace(row, score=float(row.is_right(row.best_guess))) if row.status == "unsure" else row for row in rows]
     parts = {"all": set(sources)} | ({"by script": by_script, "others": set(sources) - by_script} if by_script else {})
     lines = []
     for part, names in parts.items():
