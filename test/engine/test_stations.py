@@ -172,7 +172,7 @@ def test_a_record_keeps_what_was_visible_and_one_of_another_place_is_left_out(ro
         assert (kept.visible != live.visible).mean() < 0.005
     assert np.abs(judged.pixels.astype(int) - live.pixels).mean() < 4
     assert astuple(item.pictures[0].region) == (0, 0, 0, 0)
-    with pytest.raises(NotAtStation, match="aligned to another picture"):
+    with pytest.raises(NotAtStation, match="not aligned to the picture of the station"):
         judged_frame(item, CameraReplay([item], Settings(**round_settings(tmp_path, seen(pump(), pose(30))))))
     records = [json.loads(file.read_text()) for file in sorted(tmp_path.glob("records/*/record.json"))]
     assert [(record.get("not_at_station"), record["images"]) for record in records] == [

@@ -57,6 +57,8 @@ def write_labels(path, rows):
 def write_classifier(path, *, setup=None, **description):
     """The bay's classifier. `setup` is a dict, and the keywords change its description, such as `question`."""
     taught, arrays = read_archive(io.BytesIO(_bay_classifier()), path)
+    renamed = dict(zip(taught.answers, description.get("answers", taught.answers), strict=True))
+    description["details"] = {renamed[answer]: own for answer, own in taught.details.items()}
     path.write_bytes(to_bytes(taught.model_copy(update={"setup": Setup(**setup or {})} | description), arrays))
     return path
 
