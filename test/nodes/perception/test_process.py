@@ -107,7 +107,7 @@ def test_the_launch_file_stands_for_a_working_command_line(robot, server, cleanu
 
 def test_the_demo_takes_a_users_picture_question_and_server(server, picture_file, tmp_path):
     server.script = "Reason: It is $(so).\nAnswer: red"
-    asked = ["--image", picture_file, "--question", "Which colour is 'top left'?"]
+    asked = ["--image", picture_file, "--question", "Which colour is 'top left'?", "--set", "debate_tools=[]"]
     done = insightsee("demo", *asked, "--base-url", server.url, env={"HF_HOME": str(tmp_path / "hf")})
     assert done.returncode == 0, done.stderr
     speakers = re.findall(r"^\w+", done.stdout, re.MULTILINE)
