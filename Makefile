@@ -11,9 +11,9 @@ export DEMO_IMAGE := $(value IMAGE)
 export DEMO_QUESTION := $(value QUESTION)
 export DEMO_CONFIG := $(value CONFIG)
 
-# The same files as the extras in pyproject.toml: demo; then teach and tables; then dev.
+# The same files as the extras in pyproject.toml: demo; then teach, tables and mcp; then dev.
 DEMO_LIBRARIES := $(patsubst %,requirements/%.txt,base local vision ocr ros demo)
-USER_LIBRARIES := $(DEMO_LIBRARIES) $(patsubst %,requirements/%.txt,teach tables)
+USER_LIBRARIES := $(DEMO_LIBRARIES) $(patsubst %,requirements/%.txt,teach tables mcp)
 ALL_LIBRARIES := $(USER_LIBRARIES) $(patsubst %,requirements/%.txt,ray dev)
 
 # The tested version of every library. `make test LOCK=` takes the newest versions instead.
@@ -95,7 +95,7 @@ setup: .venv/installed
 	@touch $@
 
 .venv/for-users: .venv/package $(USER_LIBRARIES)
-	@echo "==> Installing what teaching and spreadsheets need."
+	@echo "==> Installing what teaching, spreadsheets and the MCP server need."
 	@$(LOCKED) $(BIN)/pip install $(addprefix --requirement ,$(USER_LIBRARIES))
 	@touch $@
 
