@@ -1,6 +1,6 @@
 # The one result of a request. Check status first: a failure is never reported as "no".
 
-# The node never sends this status. It is the value in a message that nobody filled in.
+# No result has this status. It is the value in a message that nobody filled in, and that of a request that is open.
 uint8 STATUS_UNKNOWN=0
 # The only status with an answer.
 uint8 STATUS_ANSWERED=1
