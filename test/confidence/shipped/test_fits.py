@@ -1,4 +1,4 @@
-"""The shipped calibrations themselves. When one no longer fits, docs/guides/calibration.md says how to renew it."""
+"""The shipped calibrations themselves. When one no longer fits, docs/contributing.md says how to renew it."""
 
 import pytest
 
