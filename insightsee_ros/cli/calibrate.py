@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.argument("folder", metavar="RUN", type=Path)
 @click.option("--out", metavar="FILE", required=True, type=Path, help="The calibration file to write.")
 @guarantee_flags
-@click.option("--strategy", "strategies", metavar="NAME", multiple=True, help="Repeatable. Default: all in the run.")
+@click.option("--strategy", "strategies", metavar="NAME", multiple=True, help="Repeatable. Default: all of the agents.")
 def calibrate(
     folder: Path, out: Path, max_error: float | None, max_false: tuple[str, ...], strategies: tuple[str, ...]
 ) -> None:
@@ -43,6 +43,8 @@ def calibrate(
         raise click.exceptions.Exit(3) from error
 
     limits = guaranteed_false_limits(max_false, all_rows)
+    if not strategies and (others := sorted({row.strategy for row in all_rows} - chosen.keys())):
+        notes.append(f"The rows of {' and '.join(others)} are left out, because a calibration does not apply to them.")
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)
 

@@ -4,21 +4,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from insightsee_ros.answerers.base import TaughtAnswerer
 from insightsee_ros.answerers.catalog import answerer_type
+from insightsee_ros.cameras.stations.station import IDENTITY_KEY
 from insightsee_ros.confidence.file import Fit, FittedQuestion
 from insightsee_ros.confidence.fitting import checked_groups, fit_curve, scope_of
 from insightsee_ros.confidence.max_false import MaxFalse
 from insightsee_ros.confidence.sample import Answer, Sample
 from insightsee_ros.confidence.threshold import guarantee
-from insightsee_ros.core import Incomplete, InputError, Status
+from insightsee_ros.core import Identity, Incomplete, InputError, Status, differences, digest
 from insightsee_ros.evaluation.results.row import Key, Row
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.evaluation.results.statistics import by_strategy
 
 
 def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[str] = ()) -> dict[str, list[Row]]:
-    """Splits the run's grouped rows by strategy, with a node's raw confidences. Raises if those are not known."""
+    """Splits the run's grouped rows by strategy, with a node's raw confidences. Raises if those are not known.
+
+    Without `strategies`, it takes all those to which a calibration applies.
+    """
     if run.manifest["conditions"]["reflect"]:
         raise InputError(
             f"{run.folder} was made with self-reflection, so its answers differ from those that a node gives. "
@@ -29,13 +32,12 @@ def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[st
     present = by_strategy(map(with_raw_confidence, all_rows))
     if unknown := set(strategies) - set(present):
         raise InputError(f"{run.folder} has no strategy {min(unknown)!r}. Use {', '.join(present)}.")
-    chosen = {name: rows for name, rows in present.items() if name in strategies or not strategies}
-    if taught := [name for name in chosen if issubclass(answerer_type(name), TaughtAnswerer)]:
-        others = " ".join(f"--strategy {name}" for name in chosen if name not in taught)
+    applicable = [name for name in present if answerer_type(name).takes_thresholds]
+    chosen = {name: rows for name, rows in present.items() if name in (strategies or applicable or present)}
+    if refused := [name for name in chosen if name not in applicable]:
         raise InputError(
-            f"A calibration does not apply to the strategy {taught[0]}, because what is taught has thresholds of its "
-            "own. For a guarantee, give --max-error or --max-false to `insightsee teach`."
-            + (f" To calibrate the rest of the run, give only {others}." if others else "")
+            f"A calibration does not apply to the strategy {refused[0]}, which has thresholds of its own. "
+            "For a guarantee on what is taught, give --max-error or --max-false to `insightsee teach`."
         )
     for name, rows in chosen.items():
         if any(run.configuration_of(row).get("calibration") or row.calibrated for row in rows):
@@ -43,10 +45,11 @@ def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[st
                 f"{run.folder} was made with a calibration, so its answers are already calibrated or withheld. "
                 "Run it again into another --out, with --set calibration=."
             )
-        if len(_config_ids(rows)) > 1:
+        if len(identities := list(_identities(run, rows).values())) > 1:
+            cause = differences(*identities[:2]) or "a node does not say how they differ, and each station counts"
             raise InputError(
-                f"The rows of {name} come from several configurations. Run it again into another --out, and with "
-                "--question if a named question has prompts of its own."
+                f"The rows of {name} come from several configurations: {cause}. Run `insightsee eval` into another "
+                "--out, and with --question if a named question has settings of its own."
             )
         if unscored := usable_answers(run, rows).left_out["unscored"]:
             raise Incomplete(
@@ -65,15 +68,14 @@ def fit(
 ) -> Fit:
     """Fits the curve of one strategy, and a threshold if a limit is given. Raises NoFit if the data is too weak."""
     groups = checked_groups(own)
-    [(config_id, model)] = _config_ids(rows)
-    configuration = run.configuration_of(next(row for row in rows if not row.failed))
+    [((config_id, model), identity)] = _identities(run, rows).items()
     fitted_on = {answer.item for answer in own.answers}
     items = {row.id: row for row in rows if row.id in fitted_on}.values()
     return Fit(
         strategy=rows[0].strategy,
         model=model,
         config_id=config_id,
-        identity=configuration["identity"] if run.can_be_resumed else None,
+        identity=identity if run.can_be_resumed else None,
         rows=len(own.answers),
         groups=groups,
         logprobs=2 * sum(row.logprobs for row in rows) >= sum(row.confidence is not None for row in rows),
@@ -134,5 +136,12 @@ def _guesses_below_threshold(run: RunFolder, rows: list[Row]) -> dict[Key, str]:
     return {} if any(row.answer_kind.is_free_text for row in guessed) else {row.key: row.best_guess for row in guessed}
 
 
-def _config_ids(rows: Sequence[Row]) -> set[tuple[str, str]]:
-    return {(row.config_id, row.model) for row in rows if not row.failed and not row.fallback}
+def _identities(run: RunFolder, rows: Sequence[Row]) -> dict[tuple[str, str], Identity]:
+    """The identities of the rows, by config_id and model. A calibration holds at any station, so they name none."""
+    found = {}
+    for row in {(r.configuration, r.config_id, r.model): r for r in rows if not (r.failed or r.fallback)}.values():
+        identity = dict(run.configuration_of(row)["identity"])
+        config_id = digest(identity) if identity.pop(IDENTITY_KEY, None) else row.config_id
+        if row.config_id:  # a picture of another place may have reached no model
+            found[config_id, row.model] = identity
+    return found

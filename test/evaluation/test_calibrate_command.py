@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,13 +8,14 @@ from click.testing import CliRunner
 
 from insightsee_ros.cli.calibrate import calibrate as command
 from insightsee_ros.confidence.file import Calibration
-from insightsee_ros.core import InputError
+from insightsee_ros.core import InputError, Question
 from insightsee_ros.evaluation.calibrating import usable_answers
 from insightsee_ros.evaluation.results.row import Row
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from support.datasets import in_own_groups, write_rows
 from support.processes import ROOT, insightsee
 from support.server import Say
+from support.stations import clutter, pump, saved, seen
 
 USUAL = Row(
     **{"id": "", "strategy": "direct", "repeat": 0, "status": "answered", "kind": "yes_no", "reference": "yes"},
@@ -222,3 +224,30 @@ def test_from_an_evaluation_to_a_file_and_its_benchmark(run, server, tmp_path):
     script = [sys.executable, ROOT / "benchmarks/calibration.py", tmp_path / "run"]
     measured = subprocess.run(script, capture_output=True, text=True, check=True, env={"PYTHONPATH": str(ROOT)})
     assert all(words in measured.stdout for words in ("0.405 before", "0.000, 50.0% answered", "half: 100.0%"))
+
+
+def test_a_round_of_several_stations_gives_one_fit_that_holds_at_each(run, server, calibrate, make_engine, tmp_path):
+    places = {"pump": pump(), "door": clutter(1)}
+    questions = {
+        name: {"question": f"Is the {name} fine?", "station": saved(tmp_path / f"{name}.png", seen(place))}
+        for name, place in places.items()
+    }
+    questions["light"] = {"question": "Is the light on?"}
+    settings = {"question_names": list(questions), "questions": questions, "strategy": "direct"}
+    visits = [("pump", "pump"), ("door", "door"), ("light", "pump")] * 7 + [("pump", "door")]
+    rows = [{"question": name, "image": f"{at}.png", "answer": "yes"} for name, at in visits]
+    (tmp_path / "round.jsonl").write_text("\n".join(map(json.dumps, in_own_groups(rows))))
+    server.script = Say("yes", tokens=[("yes", {"yes": 0.9, "no": 0.1})])
+    plain = next(row for row in run(tmp_path / "round.jsonl", settings).lines if row["name"] == "light")
+
+    assert calibrate().exit_code == 0
+    assert (written_fit(tmp_path).rows, written_fit(tmp_path).config_id) == (21, plain["config_id"])
+    engine = make_engine(**settings, calibration=str(tmp_path / "c.json"))
+    assert all(engine.ask(Question(name, image=tmp_path / f"{at}.png")).calibrated for name, at in visits[:3])
+
+
+def test_the_taught_questions_of_a_round_are_left_out_unless_they_are_asked_for(stored, calibrate, tmp_path):
+    stored(GOOD + [{"strategy": "taught"}] * 5)
+    assert "The rows of taught are left out" in calibrate().output
+    assert (written_fit(tmp_path).strategy, written_fit(tmp_path).rows) == ("direct", 60)
+    assert "does not apply to the strategy taught" in str(calibrate("--strategy", "taught").exception)

@@ -65,10 +65,9 @@ def test_both_halves_are_one_strategy_with_one_config_id(run, labels, file, serv
 
 @pytest.mark.downloads
 def test_a_run_of_taught_is_not_calibrated_because_the_node_would_ignore_that(run, labels, file, tmp_path):
-    run(labels, {"classifiers": [str(file)]}, strategies=["taught", "direct"])
+    run(labels, {"classifiers": [str(file)]}, strategies=["taught"])
     done = insightsee("calibrate", tmp_path / "run", "--out", tmp_path / "fit.json")
-    assert done.returncode == 2
-    assert all(cure in done.stderr for cure in ("`insightsee teach`", "only --strategy direct"))
+    assert (done.returncode, "`insightsee teach`" in done.stderr) == (2, True)
 
 
 @pytest.mark.downloads
