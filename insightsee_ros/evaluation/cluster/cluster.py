@@ -48,8 +48,8 @@ class Cluster:
         self._names: dict[ModelSpec, str] = {}
 
     async def prepare(self, preparation: Preparation, *, load: bool) -> list[Configuration]:
-        """Only the workers know what they have installed, so the first call loads the models, whatever `load` says."""
-        return self.pool.configurations or await self.pool.start(preparation)
+        """The workers are asked even if nothing is to be loaded, because only they know what they have installed."""
+        return await self.pool.start(preparation, load=load)
 
     async def ask_async(self, question: Question) -> Decision:
         async def ask(worker: WorkerHandle) -> Decision:

@@ -31,16 +31,24 @@ class WorkerPool:
     def __init__(self, bundle: SettingsBundle, *, workers: int, cpus_each: int, requests_each: int) -> None:
         self.bundle, self.workers, self.cpus_each, self.requests_each = bundle, workers, cpus_each, requests_each
         self._handles: dict[int, WorkerHandle] = {}
+        self._tasks: list[asyncio.Task[None]] = []
         self.configurations: list[Configuration] = []
         self._last_error: Exception = Incomplete()
         self._paused_until: dict[str, float] = {}
         # LIFO, because the next question is often about the picture that the last freed worker has in its cache.
         self._free: asyncio.LifoQueue[WorkerHandle] = asyncio.LifoQueue()
 
-    async def start(self, preparation: Preparation) -> list[Configuration]:
-        """Returns what the first ready worker has. Workers that differ are excluded, because a run tests one model."""
-        logger.info("Starting Ray workers: %d, with %d CPU each.", self.workers, self.cpus_each)
-        self._tasks = [asyncio.create_task(self._supervise(index, preparation)) for index in range(self.workers)]
+    async def start(self, preparation: Preparation, *, load: bool) -> list[Configuration]:
+        """Returns what the first ready worker has. Workers that differ are excluded, because a run tests one model.
+
+        A second call keeps the workers that are running, and each of them joins again when it is prepared.
+        """
+        if not self._tasks:
+            logger.info("Starting Ray workers: %d, with %d CPU each.", self.workers, self.cpus_each)
+        for task in self._tasks:
+            task.cancel()
+        self._free, self.configurations = asyncio.LifoQueue(), []
+        self._tasks = [asyncio.create_task(self._supervise(n, preparation, load=load)) for n in range(self.workers)]
         async with self.worker():
             if str(self._last_error):
                 logger.warning("%s", self._last_error)
@@ -96,14 +104,15 @@ class WorkerPool:
     def _backoff_left(self, handle: WorkerHandle) -> float:
         return max(0.0, self._paused_until.get(handle.host, 0.0) - time.monotonic())
 
-    async def _supervise(self, index: int, preparation: Preparation) -> None:
+    async def _supervise(self, index: int, preparation: Preparation, *, load: bool) -> None:
         """Runs one worker, and restarts it whenever it dies. Gives up after `_MAX_STARTS` failed starts in a row."""
-        starts, handle = 0, None
+        starts, handle = 0, self._handles.get(index)
         while not (handle and handle.excluded):
             starts += 1
-            handle = self._handles[index] = WorkerHandle(cpus=self.cpus_each)
+            if not (handle and handle.alive):
+                handle = self._handles[index] = WorkerHandle(cpus=self.cpus_each)
             try:
-                await self._start_worker(handle, preparation)
+                await self._start_worker(handle, preparation, load=load)
                 starts = 0
                 await handle.call("wait_forever")
             except WorkerLost as error:
@@ -114,16 +123,17 @@ class WorkerPool:
             except Exception as error:
                 self.exclude(handle, error)
 
-    async def _start_worker(self, handle: WorkerHandle, preparation: Preparation) -> None:
+    async def _start_worker(self, handle: WorkerHandle, preparation: Preparation, *, load: bool) -> None:
         handle.host, version = await handle.call("greet")
         if version != __version__:
             raise InputError(f"It has insightsee_ros {version}, but this machine has {__version__}. Install the same.")
-        own = await handle.call("prepare", self.bundle, preparation)
+        own = await handle.call("prepare", self.bundle, preparation, load)
         self.configurations = self.configurations or own
         for first, its in zip(self.configurations, own, strict=True):
             if changed := differences(first["identity"], its["identity"]):
                 cure = "Name the model, and install the same extras everywhere."
                 raise InputError(f"It differs from the first worker: {changed}. {cure}")
-        logger.info("A worker on %s is ready.", handle.host)
+        if load:
+            logger.info("A worker on %s is ready.", handle.host)
         for _ in range(self.requests_each):
             self._free.put_nowait(handle)

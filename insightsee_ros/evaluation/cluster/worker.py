@@ -74,15 +74,19 @@ def _templates_in(folder: Path) -> list[Path]:
 class RayWorker:
     """The Ray actor. It serves calls with its own LocalBackend, whose embedded server stops when the actor does."""
 
+    _backend: LocalBackend
+
     async def greet(self) -> tuple[str, str]:
         """Returns the worker's host name, and its version of this package."""
         return socket.gethostname(), __version__
 
-    async def prepare(self, bundle: SettingsBundle, preparation: Preparation) -> list[Configuration]:
+    async def prepare(self, bundle: SettingsBundle, preparation: Preparation, load: bool) -> list[Configuration]:
+        """The first call reads all the files that the settings name."""
         use_one_opencv_thread()
         with tempfile.TemporaryDirectory() as folder:
-            self._backend = LocalBackend(bundle.unpacked(Path(folder)), bundle.strategies)
-            return await self._backend.prepare(preparation, load=True)
+            if not hasattr(self, "_backend"):
+                self._backend = LocalBackend(bundle.unpacked(Path(folder)), bundle.strategies)
+            return await self._backend.prepare(preparation, load=load)
 
     async def wait_forever(self) -> None:
         """The pool keeps this call open, and so learns at once when the worker dies."""

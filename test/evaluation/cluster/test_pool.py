@@ -6,6 +6,8 @@ from copy import copy
 
 import pytest
 
+from insightsee_ros.core import InputError
+from insightsee_ros.engine import startup
 from insightsee_ros.evaluation import evaluate
 from insightsee_ros.evaluation.cluster import pool
 from insightsee_ros.evaluation.cluster.cluster import Cluster
@@ -28,8 +30,9 @@ def machines(monkeypatch, cleanup):
 
             async def call(self, method, *arguments, timeout=None):
                 if method == "greet":
-                    self.worker, self.server = RayWorker(), unused.pop(0)
-                    workers.append(self.worker)
+                    if not self.worker:
+                        self.worker, self.server = RayWorker(), unused.pop(0)
+                        workers.append(self.worker)
                     return self.server.address, (await self.worker.greet())[1]
                 if method == "wait_forever":
                     while self.alive:
@@ -82,3 +85,18 @@ def test_one_judge_scores_a_whole_run(machines, run, cleanup, tmp_path, caplog):
     assert (done.code, [row["score"] for row in done.rows.values()]) == (0, [1] * 4)
     assert sorted(any(call.template == "judge" for call in server.calls) for server in servers) == [False, True]
     assert "Set judge.model" in caplog.text
+
+
+def test_a_finished_run_is_checked_and_scored_again_without_loading_the_agents(
+    machines, run, server, tmp_path, monkeypatch
+):
+    server.script = competent(lambda call: "Score: 1" if call.template == "judge" else "a cup")
+    rows = [{"question": "What is it?", "answer": "a cup"}]
+    run(write_rows(tmp_path, rows))
+    monkeypatch.delattr(startup, "load")
+    machines(server)
+    done = run(write_rows(tmp_path, [rows[0] | {"answer": "a mug"}]), ray="auto")
+    assert (done.code, done.rows["q0"]["score"], done.rows["q0"]["scorer"]) == (0, 1, "judge:scripted")
+    machines(server)
+    with pytest.raises(InputError, match="cannot be resumed"):
+        run(write_rows(tmp_path, rows), {"model": "another"}, ray="auto")
