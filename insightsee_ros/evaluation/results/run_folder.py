@@ -43,8 +43,15 @@ class Command(NamedTuple):
     folder: Path
 
     def value_of(self, flag: str) -> str:
-        words = (part for word in self.arguments for part in (word.split("=", 1) if word[:2] == "--" else [word]))
-        return dict(pairwise(words)).get(flag, "")
+        return dict(pairwise(self._words())).get(flag, "")
+
+    def with_path(self, flag: str, path: Path) -> Command:
+        """The same command with this flag added, or with its value replaced."""
+        others = [word for before, word in pairwise(["", *self._words()]) if flag not in (before, word)]
+        return self._replace(arguments=[*others, flag, os.path.relpath(path.resolve(), self.folder)])
+
+    def _words(self) -> list[str]:
+        return [part for word in self.arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
 
 
 class RunFolder:
