@@ -143,3 +143,7 @@ class TaughtAnswerer(Answerer):
     @abstractmethod
     def has_seen(self, request: Request, frame: Frame) -> bool:
         """Whether the prepared frame is a copy of a taught picture, and so tests nothing."""
+
+    def period(self, request: Request) -> float:
+        """For readings on a full circle, the difference between two that are a whole turn apart. Otherwise 0."""
+        return 0.0

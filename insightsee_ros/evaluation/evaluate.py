@@ -19,7 +19,7 @@ from insightsee_ros.evaluation.running.estimate import estimate, has_prices
 from insightsee_ros.evaluation.running.evaluator import Evaluator
 from insightsee_ros.evaluation.running.question_loop import Ask
 from insightsee_ros.evaluation.running.questions import RunQuestions, with_configured_strategies
-from insightsee_ros.evaluation.running.taught import without_taught_pictures
+from insightsee_ros.evaluation.running.taught import for_what_is_taught
 from insightsee_ros.evaluation.running.tracker import Progress
 from insightsee_ros.evaluation.scoring.baseline import Baseline, open_baseline
 from insightsee_ros.settings.settings import Settings
@@ -54,7 +54,7 @@ def evaluate(
             plan, dataset = with_configured_strategies(plan, dataset, settings)
         cameras = CameraReplay(dataset.items(), settings, as_taught)
         if not ask:
-            dataset = without_taught_pictures(plan, dataset, questions, cameras)
+            dataset = for_what_is_taught(plan, dataset, questions, cameras)
         check_gates(plan, list(dataset.items()), has_baseline=bool(plan.baseline))
         baseline = None
         if plan.baseline:

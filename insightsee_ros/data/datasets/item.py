@@ -53,6 +53,8 @@ class Item:
     """The right answer, spelt as in a Decision. If None, the question is asked but not scored."""
     tolerance: float = 0.0
     """How far a number may be from the reference, and still be right."""
+    period: float = 0.0
+    """On a gauge whose scale is a full circle, two numbers that differ by this much are the same reading."""
     pictures: tuple[StoredPicture, ...]
     rois: tuple[Roi, ...] = ()
     context: str = ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, fields, replace
+from decimal import Decimal
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,6 +58,7 @@ class Row:
     choices: tuple[str, ...] = ()
     reference: str | None = None
     tolerance: float = 0.0
+    period: float = 0.0
     group: str = ""
     level: str = ""
     probe: str = ""
@@ -160,9 +162,18 @@ class Row:
         cost = total_cost([self.judge_cost, usage.cost])
         return replace(self, judge_calls=self.judge_calls + usage.calls, judge_cost=cost)
 
+    def rule_score(self, answer: str) -> tuple[float, str] | None:
+        """The score and the scorer of an answer. None if there is no label, or if it takes a judge."""
+        if (reference := self.reference) is None:
+            return None
+        if answer and (period := Decimal(str(self.period))):  # on a full circle from 0 to 10, 9.9 lies beside 0
+            turns = round((Decimal(answer) - Decimal(reference)) / period)
+            reference = str(Decimal(reference) + turns * period)
+        return self.answer_kind.score(answer, reference, self.tolerance)
+
     def is_right(self, answer: str) -> bool:
         """Whether a rule would give full marks to another answer than the row's own, such as its best guess."""
-        scored = None if self.reference is None else self.answer_kind.score(answer, self.reference, self.tolerance)
+        scored = self.rule_score(answer)
         return scored is not None and scored[0] == 1
 
     @property
@@ -237,7 +248,7 @@ def labels_of(source: Item | Row) -> dict[str, Any]:
 _NAMES = dict.fromkeys(field.name for field in fields(Row))
 _FROM_THE_ITEM = (
     *("id", "dimension", "choices", "reference", "level", "probe", "capabilities", "difficulty"),
-    *("bag", "time", "tolerance"),
+    *("bag", "time", "tolerance", "period"),
 )
 _FROM_THE_DECISION = (
     *("answer", "confidence", "best_guess", "unreadable", "message", "model", "config_id"),

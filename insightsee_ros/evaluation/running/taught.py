@@ -17,10 +17,11 @@ from insightsee_ros.evaluation.running.questions import RunQuestions
 Taught = list[tuple[TaughtAnswerer, Request]]
 
 
-def without_taught_pictures(plan: Plan, dataset: Dataset, questions: RunQuestions, cameras: CameraReplay) -> Dataset:
-    """A taught picture proves nothing. No strategy of the run is asked about it, so that they stay comparable.
+def for_what_is_taught(plan: Plan, dataset: Dataset, questions: RunQuestions, cameras: CameraReplay) -> Dataset:
+    """The dataset without the taught pictures, which prove nothing, and with the periods of the taught gauges.
 
-    Raises InputError for the first item that a taught answerer would refuse.
+    Both apply to every strategy of the run, so that they stay comparable. Raises InputError for the first item that a
+    taught answerer would refuse.
     """
     taught: dict[str, Taught] = {}
     for item in dataset.items():
@@ -37,16 +38,20 @@ def without_taught_pictures(plan: Plan, dataset: Dataset, questions: RunQuestion
         except Failure:  # the item's result row will report the bad picture
             return False
 
-    tasks = with_progress(dataset.tasks, "Looking for taught pictures") if taught else dataset.tasks
-    kept = [task for task in tasks if not any(map(was_taught, task))]
-    if not (count := sum(map(len, dataset.tasks)) - sum(map(len, kept))):
+    def with_period(item: Item) -> Item:
+        return replace(item, period=max((own.period(request) for own, request in taught.get(item.id, ())), default=0.0))
+
+    if not taught:
         return dataset
+    tasks = with_progress(dataset.tasks, "Looking for taught pictures")
+    kept = [list(map(with_period, task)) for task in tasks if not any(map(was_taught, task))]
+    count = sum(map(len, dataset.tasks)) - sum(map(len, kept))
     if not kept:
         raise InputError(
             f"All {count} rows of {dataset.name} are left out, because the question was taught from their pictures, "
             "or from copies of them. Test it on pictures that it has not seen, such as those of another day."
         )
-    return replace(dataset, tasks=kept, left_out=dataset.left_out | {"already taught": count})
+    return replace(dataset, tasks=kept, left_out=dataset.left_out | ({"already taught": count} if count else {}))
 
 
 def judged_frame(item: Item, cameras: CameraReplay) -> Frame:

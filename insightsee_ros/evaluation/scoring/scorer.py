@@ -78,6 +78,6 @@ def _by_rule(row: Row, reference: str) -> tuple[float, str] | None:
     if row.answer_kind is BOXES:
         return float(_has_the_right_box(row, boxes_of(reference))), "overlap"
     if row.status != Status.UNSURE:
-        return row.answer_kind.score(row.answer, reference, row.tolerance)
+        return row.rule_score(row.answer)
     # "I cannot tell" may be the right answer about something that is not there, which only the judge can know.
     return None if row.answer_kind.is_free_text and "hallucination" in row.capabilities else (0.0, "rule")
