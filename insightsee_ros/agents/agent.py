@@ -42,6 +42,8 @@ class Agent:
     temperature: float
     seed: int | None
     open_calls: OpenCalls
+    tools: tuple[str, ...]
+    """Those that this request may use."""
     looks: tuple[Stance, ...] = ()
     """The reasoners' stances from the picture alone, before any description or argument."""
     evidence: Evidence | None = None

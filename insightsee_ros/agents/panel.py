@@ -116,9 +116,15 @@ def with_looks(panel: Panel, looks: Sequence[Stance]) -> Panel:
 
 
 def create_panel(
-    task: Task, scene: Scene, models: Models, settings: Settings, templates: Templates, transcript: Transcript
+    task: Task,
+    scene: Scene,
+    models: Models,
+    settings: Settings,
+    templates: Templates,
+    transcript: Transcript,
+    tools: tuple[str, ...],
 ) -> Panel:
-    agent = partial(Agent, task=task, scene=scene, templates=templates, transcript=transcript)
+    agent = partial(Agent, task=task, scene=scene, templates=templates, transcript=transcript, tools=tools)
     agent = partial(agent, temperature=settings.temperature, seed=settings.seed, open_calls=OpenCalls())
     sides = image_sides(scene, models, settings)
     return Panel({r: agent(role=r, model=models[r], images=scene.encoded(n), image_side=n) for r, n in sides.items()})

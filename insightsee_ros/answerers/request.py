@@ -51,3 +51,5 @@ class Attempt(NamedTuple):
     models: Models
     """A model for each agent, if the answerer's Needs name any role."""
     transcript: Transcript
+    identity: Identity
+    """What the Decision's `config_id` stands for. It was settled before the request queued."""

@@ -133,7 +133,7 @@ class Pipeline:
             return None
 
         def prepare(decode: Decode) -> Attempt:
-            attempt = Attempt(request, *decode(), models, trace.transcript)
+            attempt = Attempt(request, *decode(), models, trace.transcript, trace.identities[request.strategy])
             if attempt.scene.not_at_station:
                 attempt.scene.encode_later()
             else:

@@ -17,6 +17,7 @@ from insightsee_ros.networks.runtime import LIBRARIES
 logger = logging.getLogger(__name__)
 
 _PATIENCE = 20.0  # seconds
+_IN_AN_IDENTITY = {"ocr": ("OCR", "used"), "detector": ("the agents' detector", IDENTITY)}
 
 
 class Tool(Network[object]):
@@ -58,10 +59,12 @@ def available(tools: Sequence[str]) -> tuple[str, ...]:
 
 
 def identity_of(tools: Sequence[str]) -> Identity:
-    return {
-        "OCR": "used" if "ocr" in tools else "not used",
-        "the agents' detector": IDENTITY if "detector" in tools else "not used",
-    }
+    return {name: used if tool in tools else "not used" for tool, (name, used) in _IN_AN_IDENTITY.items()}
+
+
+def tools_in(identity: Identity) -> tuple[str, ...]:
+    """A request uses only these, even if another tool has loaded while it waited for its turn."""
+    return tuple(tool for tool, (name, used) in _IN_AN_IDENTITY.items() if identity.get(name) == used)
 
 
 @cache

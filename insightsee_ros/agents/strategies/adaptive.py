@@ -11,13 +11,13 @@ from insightsee_ros.agents.tools.use import with_writing
 from insightsee_ros.agents.tools.writing import needs_reading
 from insightsee_ros.answers.task import Task
 from insightsee_ros.common.concurrency import run_both
-from insightsee_ros.networks.tools import available
 from insightsee_ros.settings.settings import Settings
 
 
 async def adaptive(panel: Panel, settings: Settings) -> Verdict:
-    steps, task, can_read = settings.adaptive_steps, agents_of(panel)["decider"].task, available(_tools(settings))
-    if reads_first := bool(can_read) and needs_reading(task):
+    decider = agents_of(panel)["decider"]
+    steps, task, can_read = settings.adaptive_steps, decider.task, "ocr" in decider.tools
+    if reads_first := can_read and needs_reading(task):
         panel = await with_writing(panel)
 
     picked, tested = await _quick_answers(panel)
@@ -87,15 +87,11 @@ async def _with_earlier_doubt(verdict: Verdict, panel: Panel, picked: Stance, te
     )
 
 
-def _tools(settings: Settings) -> tuple[str, ...]:
-    return ("ocr",) * ("ocr" in settings.adaptive_steps)
-
-
 STRATEGY = Strategy(
     run=adaptive,
     calls=lambda work: work.checks() + debate_calls(work) * work.worst_case,
     templates=(*TO_DEBATE, "test", "writing"),
     settings=("max_rounds", "adaptive_steps"),
-    tools=_tools,
+    tools=lambda settings: ("ocr",) * ("ocr" in settings.adaptive_steps),
     revision="2",
 )

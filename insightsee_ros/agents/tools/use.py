@@ -13,17 +13,16 @@ from insightsee_ros.agents.tools.boxes import as_choice, evidence_of_boxes
 from insightsee_ros.agents.tools.close_up import close_up
 from insightsee_ros.agents.tools.writing import context_with_writing, needs_reading
 from insightsee_ros.common.concurrency import run_both
-from insightsee_ros.networks.tools import available
 
 
 async def describe_with_tools(panel: Panel, tools: Sequence[str]) -> tuple[Panel, str]:
     """The description, and the panel with all that the tools found. They work while the describer speaks."""
     if not tools:
         return panel, await panel.describer.describe()
-    tools, describer = available(tools), agents_of(panel)["describer"]
-    scene, panel = await run_both(overview(describer), _seeing_more(panel, tools))
+    describer = agents_of(panel)["describer"]
+    scene, panel = await run_both(overview(describer), _seeing_more(panel, describer))
     describing = describe(agents_of(panel)["describer"], scene)
-    description, panel = await run_both(describing, _weighing(panel, describer, tools))
+    description, panel = await run_both(describing, _weighing(panel, describer))
     evidence = agents_of(panel)["decider"].evidence
     return panel, f"{description}\n{evidence.reason}" if evidence else description
 
@@ -53,16 +52,16 @@ async def with_close_up(panel: Panel) -> Panel:
     return Panel(agents)
 
 
-async def _seeing_more(panel: Panel, tools: Sequence[str]) -> Panel:
+async def _seeing_more(panel: Panel, describer: Agent) -> Panel:
     """OCR reads the whole frame at its full size, so writing needs no close-up."""
-    if "ocr" in tools and needs_reading(agents_of(panel)["describer"].task):
+    if "ocr" in describer.tools and needs_reading(describer.task):
         return await with_writing(panel)
-    return await with_close_up(panel) if "detector" in tools else panel
+    return await with_close_up(panel) if "detector" in describer.tools else panel
 
 
-async def _weighing(panel: Panel, describer: Agent, tools: Sequence[str]) -> Panel:
+async def _weighing(panel: Panel, describer: Agent) -> Panel:
     """`describer` has the question as it was asked, without the writing in its context."""
-    evidence = await evidence_of_boxes(describer) if "detector" in tools else None
+    evidence = await evidence_of_boxes(describer) if "detector" in describer.tools else None
     task = as_choice(agents_of(panel)["describer"].task, evidence)
     agents = agents_of(panel := panel_with(panel, task=task, evidence=evidence))
     return with_looks(panel, await first_looks(agents["reasoner_a"], agents["reasoner_b"]))

@@ -17,7 +17,7 @@ from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.core import Finding, Identity, Role
 from insightsee_ros.models.model import ModelInfo
 from insightsee_ros.networks.catalog import OWLVIT
-from insightsee_ros.networks.tools import TOOLS, available, identity_of
+from insightsee_ros.networks.tools import TOOLS, available, identity_of, tools_in
 from insightsee_ros.settings.catalog import BUILT_IN_STRATEGIES
 from insightsee_ros.settings.named_files import NamedFiles
 from insightsee_ros.settings.settings import Settings
@@ -41,8 +41,10 @@ class Agents(Answerer):
 
     async def answer(self, attempt: Attempt) -> Conclusion:
         request, settings = attempt.request, attempt.request.settings
-        templates = self._templates.of(settings)
-        panel = create_panel(request.task, attempt.scene, attempt.models, settings, templates, attempt.transcript)
+        templates, tools = self._templates.of(settings), tools_in(attempt.identity)
+        panel = create_panel(
+            request.task, attempt.scene, attempt.models, settings, templates, attempt.transcript, tools
+        )
         return Conclusion(await self._strategy(request.strategy).run(panel, settings))
 
     def identity(self, request: Request) -> Identity:

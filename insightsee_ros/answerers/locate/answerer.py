@@ -38,7 +38,7 @@ class Locate(Answerer):
         self._templates = NamedFiles("prompts", Templates)
 
     async def answer(self, attempt: Attempt) -> Conclusion:
-        request, scene, depth, models, transcript = attempt
+        request, scene, depth, models, transcript, _ = attempt
         search, settings = cast(Search, request.question), request.settings
         targets, limit = checked_targets(search.targets), int(search.max_objects) or DEFAULT_MAX_OBJECTS
         if settings.detector == MODEL_DETECTOR:

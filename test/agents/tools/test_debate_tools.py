@@ -16,7 +16,7 @@ from insightsee_ros.networks import tools as optional
 from insightsee_ros.networks.catalog import OWLVIT
 from support.calibrations import identity_of
 from support.networks import replace_network
-from support.processes import insightsee
+from support.processes import insightsee, until
 from support.server import by_speaker
 from support.tools import ColourDetector, believes, picture
 
@@ -91,6 +91,28 @@ def test_requests_go_on_without_a_tool_until_its_download_has_ended(server, make
     detector.get()
     later = engine.ask(WHERE(image=CUP))
     assert (without.answer, later.answer, without.config_id != later.config_id) == ("left", "right", True)
+
+
+def test_a_request_that_is_queued_while_a_download_ends_goes_without_that_tool(server, make_engine, monkeypatch):
+    downloaded, answering, detector = threading.Event(), threading.Event(), optional.TOOLS["detector"]
+    replace_network(monkeypatch, detector, downloaded.wait)
+    monkeypatch.setattr(optional, "_PATIENCE", 0.0)
+    server.script = lambda call: answering.wait(60) and believes("left", 0.7)(call)
+    engine = make_engine(reply_style="separate", debate_tools=["detector"], max_concurrent=1)
+
+    def submitted():
+        job = engine.submit(WHERE(image=CUP))
+        until(lambda: job.trace.draft.config_id)
+        return job
+
+    jobs = [submitted(), submitted()]
+    downloaded.set()
+    detector.get()
+    jobs.append(submitted())
+    answering.set()
+    first, queued, later = (job.wait() for job in jobs)
+    assert (first.answer, queued.answer, later.answer) == ("left", "left", "right")
+    assert first.config_id == queued.config_id != later.config_id
 
 
 def test_a_detector_that_fails_on_a_picture_is_left_out_and_the_log_says_so(server, make_engine, monkeypatch):
