@@ -24,6 +24,9 @@ _FIRST_BACKOFF, _MAX_BACKOFF = 2.0, 30.0
 _MAX_DOUBLINGS = 7
 _PROBE = Prompt(text="Say OK.", max_tokens=1)
 
+Answering = Callable[["AgentModels", float], Awaitable[Decision]]
+"""Answers a request with these models. The number is the timeout for each of their calls."""
+
 
 class AgentModels:
     """A model for each agent, and the limit on how many requests use these models at once."""
@@ -41,6 +44,12 @@ class AgentModels:
             return {role: replace(model, timeout=timeout) for role, model in models.items()}
         raise ModelTimeout(f"The model was not ready in {timeout:g} s. Check the model, or raise fallback_after.")
 
+    async def run(self, answer: Answering, timeout: float = math.inf) -> Decision:
+        """If the server changes its model, the request begins anew, once: its prompts and identity depend on that."""
+        with suppress(ModelChanged):
+            return await answer(self, timeout)
+        return await answer(self, timeout)
+
 
 class Failover:
     def __init__(self, pool: ModelPool, store: SettingsStore) -> None:
@@ -57,20 +66,14 @@ class Failover:
             self._loading_fallback = asyncio.create_task(_load_fallback(self._fallback))
         return await self.main.ready()
 
-    async def run(self, once: Callable[[AgentModels, float], Awaitable[Decision]], settings: Settings) -> Decision:
-        """Call `once` with the models to use and their timeout, and again when the main models fail or change."""
-
-        async def attempt(models: AgentModels, timeout: float) -> Decision:
-            with suppress(ModelChanged):  # the prompts, the config_id and the calibration all depend on the model
-                return await once(models, timeout)
-            return await once(models, timeout)
-
+    async def run(self, answer: Answering, settings: Settings) -> Decision:
+        """Answer with the main models, or with the fallback if they fail or are down."""
         if not self._fallback:
-            return await attempt(self.main, math.inf)
+            return await self.main.run(answer)
         if not (fault := self.outage.fault):
             timeout, usual = _call_timeout(settings), _call_timeout(self._store.current)
             try:
-                decision = await attempt(self.main, timeout)
+                decision = await self.main.run(answer, timeout)
             except ModelError as error:
                 hurried = isinstance(error, ModelTimeout) and timeout < usual
                 self.outage.begin(error, timeout=usual, probe_at_once=hurried or not error.transient)
@@ -79,7 +82,7 @@ class Failover:
                 self.outage.reset_backoff()
                 return decision
         try:
-            return await attempt(self._fallback, math.inf)
+            return await self._fallback.run(answer)
         except ModelError as error:
             raise ModelError(f"{fault} The fallback failed too: {error}") from error
 

@@ -4,7 +4,7 @@ import pytest
 
 from insightsee_ros import Status
 from insightsee_ros.models import auto
-from support.server import Http
+from support.server import Http, ScriptedServer
 
 
 def reply(name):
@@ -76,6 +76,22 @@ def test_a_model_that_keeps_changing_gives_no_answer(make_engine, question, serv
     decision = make_engine(model="auto", strategy="direct").ask(question())
     assert (decision.status, len(server.calls)) == (Status.MODEL_ERROR, 2)
     assert "changed from model-1 to model-2" in decision.message
+
+
+def test_a_change_of_the_model_is_no_outage_but_a_second_one_goes_to_the_fallback(
+    make_engine, question, server, cleanup
+):
+    spare = cleanup(ScriptedServer("no"))
+    engine = make_engine(model="auto", strategy="direct", fallback={"base_url": spare.url, "model": "spare"})
+    server.script = names_its_model(server)
+    for name in ("llava", "gemma"):
+        server.models = [name]
+        assert (engine.ask(question()).model, spare.calls) == (name, [])
+
+    server.script = lambda call: reply(f"model-{len(server.calls)}")
+    server.calls.clear()
+    assert (engine.ask(question()).model, len(spare.calls)) == ("spare", 1)
+    assert sum("door" in call.text for call in server.calls) == 2  # a probe may follow
 
 
 def test_a_gateway_that_gave_dated_names_is_seen_to_change_its_model(make_engine, question, server):
