@@ -31,6 +31,11 @@ class BlockNames(NamedTuple):
     mlp_output: str
 
 
+CLIP_BLOCK = BlockNames(
+    "layer_norm1", *(f"self_attn.{name}_proj" for name in ("q", "k", "v", "out")), "layer_norm2", "mlp.fc1", "mlp.fc2"
+)
+
+
 class Graph:
     def __init__(self, weights: Mapping[str, NDArray[Any]], *, epsilon: float) -> None:
         self.weights, self._epsilon = weights, epsilon

@@ -2,13 +2,14 @@
 
 import threading
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from insightsee_ros.cameras.scene import Scene
+from insightsee_ros.common.extras import how_to_install, missing_libraries
 from insightsee_ros.core import Region, SettingsError, printable
+from insightsee_ros.networks.runtime import OPENING
 
 _MAX_LINES, _MAX_LINE_LENGTH = 40, 120  # a full page would push the question out of a small model's context
 _MARGIN = 48  # padding, because the detector misses text that fills the picture, as in a tight roi around a label
@@ -17,16 +18,16 @@ _reader_lock = threading.Lock()
 
 @cache
 def is_installed() -> bool:
-    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
+    return not missing_libraries("rapidocr", "onnxruntime")
 
 
 def load() -> Any:
     """Open the reader, so that the first question does not wait for that. Raises SettingsError."""
     if not is_installed():
-        cure = "Run `pip install '.[ocr]'` in the checkout, or scripts/install_deps on a robot."
+        cure = how_to_install("ocr")
         raise SettingsError(f"OCR needs rapidocr and onnxruntime, and one of them is not installed. {cure}")
     try:
-        with _reader_lock:
+        with _reader_lock, OPENING:
             return _reader()
     except Exception as error:  # it imports several libraries with compiled parts, which can raise anything
         raise SettingsError(f"rapidocr cannot be opened ({error!r}). Install it again.") from error

@@ -1,16 +1,20 @@
 """Finds a converted network on disk, or makes it, and opens it with ONNX Runtime."""
 
+import asyncio
+import atexit
 import os
 import threading
 from collections.abc import Callable
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from insightsee_ros.common.extras import how_to_install, missing_libraries
 from insightsee_ros.core import SettingsError
+
+Result = TypeVar("Result")
 
 LIBRARIES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
@@ -19,14 +23,15 @@ _PROBE = '<ir_version: 8, opset_import: ["" : 17]> probe (float[2, 2] x) => (flo
 _gpu_forbidden = threading.Event()
 _devices: dict[str, str] = {}
 
+OPENING = threading.Lock()
+"""Held while a network is opened. The exit waits for that, because a daemon thread in C++ code would abort it."""
+atexit.register(OPENING.acquire)
+
 
 def network_folder(name: str, conversion: str, write: Callable[[Path], None]) -> Path:
     """The folder that `write` fills when it is missing or damaged. Give a new `conversion` when its output changes."""
-    if missing := [library for library in LIBRARIES if not find_spec(library)]:
-        raise SettingsError(
-            f"{name} needs {missing[0]}, which is not installed. Run `pip install '.[vision]'` in the checkout, "
-            "or scripts/install_deps on a robot."
-        )
+    if missing := missing_libraries(*LIBRARIES):
+        raise SettingsError(f"{name} needs {missing[0]}, which is not installed. {how_to_install('vision')}")
     from insightsee_ros.networks.hub import converted
 
     try:
@@ -84,16 +89,34 @@ def network_devices() -> dict[str, str]:
 
 def open_network(path: Path, *, threads: int = 0) -> Any:
     """An InferenceSession, on a GPU if ONNX Runtime can use one. Several threads may use it at once."""
-    import onnxruntime
+    with OPENING:
+        import onnxruntime
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or min(usable_cores(), _MAX_THREADS)
-    # By default, idle threads busy-wait, which takes the CPU from the embedded model and from the rest of the robot.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [*gpu_providers(), "CPUExecutionProvider"]
-    try:
-        session = onnxruntime.InferenceSession(path, options, providers=providers)
-    except Exception as error:  # ONNX Runtime's errors have no common base class
-        raise SettingsError(f"{path} cannot be loaded: {error} Check the free memory.") from error
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or min(usable_cores(), _MAX_THREADS)
+        # By default, idle threads busy-wait, which takes the CPU from the embedded model and the rest of the robot.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            session = onnxruntime.InferenceSession(path, options, providers=[*gpu_providers(), "CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no common base class
+            raise SettingsError(f"{path} cannot be loaded: {error} Check the free memory.") from error
     _devices[path.parent.name] = device_of(session)
     return session
+
+
+def run_options() -> Any:
+    """A RunOptions. Another thread stops the run that has it by setting its `terminate`."""
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    options.log_severity_level = 4  # being stopped is no error to log
+    return options
+
+
+async def run_on_a_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+    """`work` gets a RunOptions as its last argument, so that cancelling the task stops the network."""
+    options = run_options()
+    try:
+        return await asyncio.to_thread(work, *arguments, options)
+    finally:
+        options.terminate = True

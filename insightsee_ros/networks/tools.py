@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from importlib.util import find_spec
 
 import anyio
 
+from insightsee_ros.common.extras import missing_libraries
 from insightsee_ros.core import Identity
 from insightsee_ros.networks import ocr
 from insightsee_ros.networks.catalog import OWLVIT
@@ -69,4 +69,4 @@ def tools_in(identity: Identity) -> tuple[str, ...]:
 
 @cache
 def _has_the_detectors_libraries() -> bool:
-    return all(map(find_spec, LIBRARIES))
+    return not missing_libraries(*LIBRARIES)

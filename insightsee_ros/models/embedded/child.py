@@ -13,6 +13,7 @@ import threading
 import time
 from typing import Any
 
+from insightsee_ros.common.extras import how_to_install
 from insightsee_ros.models.embedded.catalog import CONTEXT_TOKENS
 
 _CACHED_PREFIXES_MIB = 512
@@ -31,7 +32,7 @@ def main() -> None:
         print(json.dumps(report), file=output, flush=True)
         threading.Event().wait()
     except ImportError as error:
-        cure = "Run `pip install '.[local]'` in the source folder or, on a robot, scripts/install_deps; or set base_url"
+        cure = f"{how_to_install('local')} Or set base_url"
         print(json.dumps({"error": f"its libraries are not installed ({error}). {cure}"}), file=output, flush=True)
     except Exception as error:
         print(json.dumps({"error": str(error)}), file=output, flush=True)

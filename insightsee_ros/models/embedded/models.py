@@ -3,13 +3,14 @@
 import asyncio
 import logging
 
+from insightsee_ros.common.extras import how_to_install
 from insightsee_ros.models.client.client import Client
 from insightsee_ros.models.client.errors import ModelError
 from insightsee_ros.models.embedded.auto.choice import Chooser
 from insightsee_ros.models.embedded.auto.estimate import Machine
 from insightsee_ros.models.embedded.catalog import REPOSITORIES, Encoder, Variant, encoders_of, spelled
 from insightsee_ros.models.embedded.process import ChildProcess
-from insightsee_ros.models.embedded.server import INSTALL_ONNX, EmbeddedServer, has_onnx
+from insightsee_ros.models.embedded.server import EmbeddedServer, has_onnx
 from insightsee_ros.models.embedded.vision_check import check_vision
 from insightsee_ros.models.profiles import profile_of
 from insightsee_ros.settings.settings import Settings
@@ -72,7 +73,8 @@ class EmbeddedModels:
     def _encoder_of(self, name: str) -> Encoder:
         fastest, *others = encoders_of(name, self._settings.embedded_encoder)
         if others and not has_onnx():
-            self._explain(f"{name} is slower without onnx and onnxruntime, which are not installed. {INSTALL_ONNX}")
+            cure = how_to_install("local")
+            self._explain(f"{name} is slower without onnx and onnxruntime, which are not installed. {cure}")
             return others[0]
         return fastest
 

@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import logging
-from importlib.util import find_spec
 from pathlib import Path
 
+from insightsee_ros.common.extras import how_to_install, missing_libraries
 from insightsee_ros.core import SettingsError
 from insightsee_ros.models.client.client import Client
 from insightsee_ros.models.client.errors import ModelError
@@ -18,13 +18,11 @@ from insightsee_ros.settings.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-INSTALL_ONNX = "Run `pip install '.[local]'` in the source folder or, on a robot, scripts/install_deps."
-
 _RESTART_DELAY = 1.0
 
 
 def has_onnx() -> bool:
-    return all(map(find_spec, ("onnx", "onnxruntime")))
+    return not missing_libraries("onnx", "onnxruntime")
 
 
 class EmbeddedServer:
@@ -91,7 +89,7 @@ class EmbeddedServer:
             return Client(report["url"], key=child.key, embedded=True), report["device"]
         failed = f"The embedded model {self._model} did not start"
         if not has_onnx():
-            raise ModelError(f"{failed}: its picture encoder needs onnx and onnxruntime. {INSTALL_ONNX}")
+            raise ModelError(f"{failed}: its picture encoder needs onnx and onnxruntime. {how_to_install('local')}")
         for form in ("float", "int8") if await asyncio.to_thread(gpu_providers) else ("int8",):
             await child.stop()
             report = await child.start(self._model, download=download, onnx=form)

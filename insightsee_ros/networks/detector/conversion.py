@@ -8,13 +8,11 @@ from safetensors.numpy import load_file
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from insightsee_ros.networks.detector import checkpoint
-from insightsee_ros.networks.graph import BlockNames, Graph
+from insightsee_ros.networks.graph import CLIP_BLOCK, Graph
 from insightsee_ros.networks.hub import download
 
 _LAYERS, _GRID = 12, 24
 _MEAN, _STD = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
-_QUERY, _KEY, _VALUE, _OUTPUT = (f"self_attn.{name}_proj" for name in ("q", "k", "v", "out"))
-_BLOCK = BlockNames("layer_norm1", _QUERY, _KEY, _VALUE, _OUTPUT, "layer_norm2", "mlp.fc1", "mlp.fc2")
 _START, _END = "<|startoftext|>", "<|endoftext|>"
 _WORD = r"'(?:[stmd]|re|ve|ll)|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 
@@ -51,7 +49,7 @@ def _write_text_tower(graph: Graph, path: Path) -> None:
     later_tokens = np.triu(np.full((checkpoint.MAX_TOKENS, checkpoint.MAX_TOKENS), -1e9, np.float32), 1)
     mask = graph.op("Slice", later_tokens, [0, 0], graph.op("Concat", length, length, axis=0))
     for number in range(_LAYERS):
-        x = graph.block(x, f"{tower}.encoder.layers.{number}", _BLOCK, heads=8, quick_gelu=True, mask=mask)
+        x = graph.block(x, f"{tower}.encoder.layers.{number}", CLIP_BLOCK, heads=8, quick_gelu=True, mask=mask)
     # The end mark has the highest id. Older versions of ONNX Runtime have no ArgMax for 64-bit integers.
     end = graph.op("ArgMax", graph.op("Cast", tokens, to=TensorProto.INT32), axis=1)
     x = graph.op("GatherND", x, end, batch_dims=1)
@@ -68,7 +66,7 @@ def _write_picture_tower(graph: Graph, path: Path) -> None:
     x = graph.op("Add", x, weights[f"{tower}.embeddings.position_embedding.weight"])
     x = graph.layer_norm(x, f"{tower}.pre_layernorm")
     for number in range(_LAYERS):
-        x = graph.block(x, f"{tower}.encoder.layers.{number}", _BLOCK, heads=12, quick_gelu=True)
+        x = graph.block(x, f"{tower}.encoder.layers.{number}", CLIP_BLOCK, heads=12, quick_gelu=True)
     x = graph.layer_norm(x, f"{tower}.post_layernorm")
     whole, patches = graph.op("Slice", x, [0], [1], [1]), graph.op("Slice", x, [1], [1 + _GRID**2], [1])
     x = graph.layer_norm(graph.op("Mul", patches, whole), "layer_norm")

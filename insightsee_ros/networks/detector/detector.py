@@ -1,6 +1,5 @@
 """From a scene and the names of things to their boxes, with the built-in detector."""
 
-import asyncio
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +13,7 @@ from insightsee_ros.core.locating import Detections
 from insightsee_ros.networks.detector.checkpoint import MAX_TOKENS, REPOSITORY, REVISION
 from insightsee_ros.networks.detector.owlvit import DETECTOR_NAME, Floats, OwlVit
 from insightsee_ros.networks.detector.selection import select
+from insightsee_ros.networks.runtime import run_on_a_thread
 
 IDENTITY = f"{REPOSITORY}@{REVISION} 2"
 """What the boxes depend on, for `config_id`. Raise the last number whenever a change to this package changes them."""
@@ -27,8 +27,6 @@ _CACHED_TARGETS = 1000
 
 
 class Detector:
-    name = DETECTOR_NAME
-
     def __init__(self, network: OwlVit) -> None:
         self._network, self._lock = network, threading.Lock()
         self._vectors: LRUCache[str, Floats] = LRUCache(_CACHED_TARGETS)
@@ -38,13 +36,7 @@ class Detector:
 
         Each picture passes through the network once, however many targets there are. Cancelling stops the network.
         """
-        from onnxruntime import RunOptions
-
-        options = RunOptions()
-        try:
-            return await asyncio.to_thread(self._detect, scene, targets, min_score, options)
-        finally:
-            options.terminate = True
+        return await run_on_a_thread(self._detect, scene, targets, min_score)
 
     def _detect(self, scene: Scene, targets: Sequence[str], min_score: float | None, options: Any) -> Detections:
         vectors, regions, fewest, most = self._vectors_of(targets, options), [], 0, 0
@@ -81,6 +73,6 @@ class Detector:
         if len(self._network.tokens(prompt)) > MAX_TOKENS:
             raise Failure(
                 Status.BAD_REQUEST,
-                f"The target {target!r} is too long for {self.name}. Name the thing in a few English words.",
+                f"The target {target!r} is too long for {DETECTOR_NAME}. Name the thing in a few English words.",
             )
         return prompt

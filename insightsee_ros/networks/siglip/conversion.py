@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from insightsee_ros.networks.graph import MICROSOFT, BlockNames, Graph
+from insightsee_ros.networks.graph import CLIP_BLOCK, MICROSOFT, Graph
 from insightsee_ros.networks.hub import download
 from insightsee_ros.networks.siglip import checkpoint
 from insightsee_ros.networks.siglip.tokenizer import write_pieces
 
 _LAYERS, _HEADS, _EPSILON = 12, 12, 1e-6
-_QUERY, _KEY, _VALUE, _OUTPUT = (f"self_attn.{name}_proj" for name in ("q", "k", "v", "out"))
-_BLOCK = BlockNames("layer_norm1", _QUERY, _KEY, _VALUE, _OUTPUT, "layer_norm2", "mlp.fc1", "mlp.fc2")
 _VOCABULARY = "text_model.embeddings.token_embedding.weight"
 
 Weights = dict[str, NDArray[Any]]
@@ -44,7 +42,7 @@ class _Graph(Graph):
     def encoder(self, x: str, tower: str) -> str:
         x = self.op("Add", x, self.weights[f"{tower}.embeddings.position_embedding.weight"])
         for number in range(_LAYERS):
-            x = self.block(x, f"{tower}.encoder.layers.{number}", _BLOCK, heads=_HEADS)
+            x = self.block(x, f"{tower}.encoder.layers.{number}", CLIP_BLOCK, heads=_HEADS)
         return x
 
 

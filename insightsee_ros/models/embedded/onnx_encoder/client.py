@@ -15,6 +15,7 @@ from insightsee_ros.models.chat import Reply
 from insightsee_ros.models.client.client import Client
 from insightsee_ros.models.client.errors import ModelError
 from insightsee_ros.models.embedded.onnx_encoder.carrier import carrier_url
+from insightsee_ros.networks.runtime import run_on_a_thread
 
 Part = dict[str, Any]
 """One element of a message's content: a text or a picture."""
@@ -52,18 +53,13 @@ class EncodingClient(Client):
 
     async def _parts_for(self, url: str) -> list[Part]:
         """A picture is encoded once for all calls. Cancelling the call stops the network."""
-        from onnxruntime import RunOptions
-
-        key, options = hashlib.sha256(url.encode()).digest(), RunOptions()
-        options.log_severity_level = 4  # being stopped is no error to log
+        key = hashlib.sha256(url.encode()).digest()
         async with self._encoding:
             if key not in self._encoded:
                 try:
-                    self._encoded[key] = await asyncio.to_thread(self._encode, url, options)
+                    self._encoded[key] = await run_on_a_thread(self._encode, url)
                 except Exception as error:  # ONNX Runtime's errors have no common base class
                     raise ModelError(f"The picture encoder failed ({error}). Check the free memory.") from error
-                finally:
-                    options.terminate = True
             return self._encoded[key]
 
     def _encode(self, url: str, options: Any) -> list[Part]:
