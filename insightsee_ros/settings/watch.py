@@ -14,6 +14,13 @@ from insightsee_ros.settings.question import DeclaredQuestion, NamedQuestion, po
 OnChange = Literal["keep", "unsure"]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Look(Question):
+    """One request of a watch. An answerer that knows its error is unsure of a number that is too close to `until`."""
+
+    until: str
+
+
 @dataclass(frozen=True)
 class Watch:
     """The fields mean what they do in Watch.action. `on_change` is one of that goal's extras."""

@@ -21,7 +21,7 @@ from insightsee_ros.core import SECOND, Decision, Failure, Status, Time, Turn
 from insightsee_ros.engine.image_input import CameraInput, select_images
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.runtime import EngineRuntime
-from insightsee_ros.settings.watch import Watch
+from insightsee_ros.settings.watch import Look, Watch
 from insightsee_ros.watches.change import thumbnails_of
 from insightsee_ros.watches.debounce import Debouncer
 from insightsee_ros.watches.judged_scene import AnswerGuard, JudgedScene
@@ -56,7 +56,7 @@ class Watcher(Job):
         super().__init__(engine.loop)
         names = engine.settings.names_for(watch.question)
         watch = watch.of_named(engine.settings.questions[names[0]] if names else None)
-        self._engine, self._watch, self._question = engine, watch, watch.question
+        self._engine, self._watch, self._question = engine, watch, Look(**vars(watch.question), until=watch.until)
         self._on_turn, self._on_look, self._on_confirmed = on_turn, on_look, on_confirmed
         self._ids = (f"{name}-{n}" if name else watch.question.request_id for n in itertools.count(1))
         self._clock = engine.pipeline.clock

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from insightsee_ros.answerers.base import CannotAnswer, Conclusion, Needs, SelfT
 from insightsee_ros.answerers.request import Attempt, Request
 from insightsee_ros.answerers.taught.declared import check_declared
 from insightsee_ros.answerers.taught.folders import files_in
-from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion, unseen_share
+from insightsee_ros.answerers.taught.questions import Classifiers, TaughtQuestion
 from insightsee_ros.answers.task import Task
-from insightsee_ros.core import Finding, Frame, Identity, Question, Roi
+from insightsee_ros.core import Finding, Frame, Grade, Identity, Question, Roi, SettingsError
 from insightsee_ros.networks.catalog import DINOV2
 from insightsee_ros.settings.cameras import CameraOptions
 from insightsee_ros.settings.settings import Settings
+from insightsee_ros.settings.watch import Look
 
 _REVISION = "1"
 """Change this when the same classifier file can give other answers than before."""
@@ -27,10 +28,18 @@ _CURE = "Get a better view, or label such pictures and teach again. on_doubt can
 
 class TaughtFilesAnswerer(TaughtAnswerer):
     title, file_settings = "the classifier", ("classifiers",)
+    files_in = staticmethod(files_in)
 
     @cached_property
-    def _classifiers(self) -> Classifiers:
+    def _files(self) -> Classifiers:
         return Classifiers(self.settings)
+
+    @property
+    def _classifiers(self) -> Classifiers:
+        """No request is answered while a file cannot be used, because that file may be the one for its question."""
+        if self._files.faults:
+            raise SettingsError(self._files.faults[0])
+        return self._files
 
     def _taught(self, request: Request) -> TaughtQuestion:
         taught = self._classifiers.find(request.task.question, request.name)
@@ -40,7 +49,10 @@ class TaughtFilesAnswerer(TaughtAnswerer):
     async def answer(self, attempt: Attempt) -> Conclusion:
         request, scene, taught = attempt.request, attempt.scene, self._taught(attempt.request)
         least = request.settings.min_confidence
-        found = await asyncio.to_thread(lambda: taught.answer(scene.frames()[0], request.task, min_confidence=least))
+        until = request.question.until if isinstance(request.question, Look) else ""
+        found = await asyncio.to_thread(
+            lambda: taught.answer(scene.frames()[0], request.task, min_confidence=least, until=until)
+        )
         answer, probabilities = "" if found.doubt else found.answer, dict(found.probabilities)
         regions = tuple(scene.region(0, box, label=_DIFFERENCE) for box in found.boxes)
         text, confidence = found.doubt or found.reason, probabilities.get(answer)
@@ -49,8 +61,7 @@ class TaughtFilesAnswerer(TaughtAnswerer):
         )
         verdict = Verdict(answer=found.answer, doubt=found.doubt, probabilities=probabilities)
         cure = (request.stands_for and taught.missing_preparation(scene.images[0])) or _CURE
-        unseen = unseen_share(scene.frames()[0])
-        remark = f"{unseen:.0%} of the station's view was not seen from here." * (unseen >= _NOTABLE_SHARE)
+        remark = f"{found.unseen:.0%} of the station's view was not seen from here." * (found.unseen >= _NOTABLE_SHARE)
         return Conclusion(verdict, cure=cure, remark=remark, fields={"model": taught.learned.MODEL})
 
     def identity(self, request: Request) -> Identity:
@@ -60,23 +71,29 @@ class TaughtFilesAnswerer(TaughtAnswerer):
         }
 
     def needs(self, settings: Settings) -> Needs:
+        """Gauges need no network. A file that is not there yet may, and `pull` can be run before `teach`."""
+        with suppress(SettingsError):
+            if self._classifiers.all and not any(map(_uses_the_network, self._classifiers.all)):
+                return Needs()
         return Needs(networks=(DINOV2,))
 
     def open(self, *, has_cameras: bool) -> list[str]:
-        warnings = check_declared(self._classifiers, self.settings, has_cameras=has_cameras)
-        if self.is_configured():
-            DINOV2.get()  # without it nothing can be answered, so its failure stops the start
-        return warnings
+        found = dict.fromkeys(check_declared(self._classifiers, self.settings, has_cameras=has_cameras))
+        if failures := [message for grade, message in found if grade == "failed"]:
+            raise SettingsError(failures[0])
+        if any(map(_uses_the_network, self._classifiers.all)):
+            DINOV2.get()  # its failure stops the start
+        return [warning for _, warning in found]
 
-    @staticmethod
-    def files_in(folder: Path) -> list[Path]:
-        return files_in(folder)
+    def open_for_doctor(self) -> list[tuple[Grade, str]]:
+        unusable: list[tuple[Grade, str]] = [("failed", fault) for fault in self._files.faults]
+        return [*unusable, *dict.fromkeys(check_declared(self._files, self.settings, has_cameras=True))]
 
     def is_configured(self) -> bool:
         return bool(self.settings.classifiers)
 
     def examine(self) -> list[Finding | SelfTest]:
-        return [_timed(taught) for taught in self._classifiers.all]
+        return [_timed(taught) for taught in self._files.all]
 
     def task(self, question: Question, name: str, settings: Settings) -> Task:
         task = Task.of(question)
@@ -107,10 +124,14 @@ class TaughtFilesAnswerer(TaughtAnswerer):
         return self._taught(request).has_seen(frame)
 
 
+def _uses_the_network(taught: TaughtQuestion) -> bool:
+    return DINOV2.name == taught.learned.MODEL
+
+
 def _timed(classifier: TaughtQuestion) -> Finding:
-    device, began = DINOV2.get().device, time.perf_counter()
+    network = f", with {DINOV2.name} on {DINOV2.get().device}" if _uses_the_network(classifier) else ""
+    began = time.perf_counter()
     classifier.judge(Frame(np.zeros((720, 1280, 3), np.uint8)))
-    network = f", with {DINOV2.name} on {device}" if DINOV2.name == classifier.learned.MODEL else ""
     speed = f"{1000 * (time.perf_counter() - began):.0f} ms{network}"
     answers = f"It answers {classifier.title} with {classifier.gives}"
     return Finding("ok", f"classifier {classifier.path}", f"{answers}. An answer took {speed}.")

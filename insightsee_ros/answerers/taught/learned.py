@@ -68,6 +68,8 @@ class Judgement(NamedTuple):
     """Where the frame differs from the taught ones."""
     band: tuple[str, ...] = ()
     """For a number, the two ends of its error band."""
+    unseen: float = 0.0
+    """The share of the station's view that the camera did not see. Learners leave this as it is."""
 
 
 class Learned(ABC):

@@ -17,24 +17,24 @@ _TEACH_AGAIN = "or run `insightsee teach` again with the node's --config."
 _MAX_UNSEEN = 0.2  # a stop that is a few percent off hides a margin. What lies in a larger part must not pass unseen.
 
 
-def unseen_share(frame: Frame) -> float:
-    return 0.0 if frame.visible is None else 1 - float(frame.visible.mean())
-
-
 class TaughtQuestion(TaughtFile):
     """A taught file in use. The checks raise SettingsError when it does not fit what it is to be used for."""
 
-    def answer(self, frame: Frame, task: Task, *, min_confidence: float) -> Judgement:
+    def answer(self, frame: Frame, task: Task, *, min_confidence: float, until: str) -> Judgement:
         """This blocks. A calibration does not apply, because the file has thresholds of its own."""
         spelled, found = self.spellings(task), self.judge(frame)
         probabilities = {spelled.get(own, own): probability for own, probability in found.probabilities.items()}
-        found = found._replace(answer=spelled.get(found.answer, found.answer), probabilities=probabilities)
-        if unseen_share(frame) > _MAX_UNSEEN and not (found.doubt or found.boxes):
+        found = found._replace(
+            answer=spelled.get(found.answer, found.answer),
+            probabilities=probabilities,
+            unseen=0.0 if frame.visible is None else 1 - float(frame.visible.mean()),
+        )
+        if found.unseen > _MAX_UNSEEN and not (found.doubt or found.boxes):
             return found._replace(doubt=f"More than {_MAX_UNSEEN:.0%} of the picture is out of view.")
-        span = None if found.doubt else task.expected_range
-        if span and len({span.side(own) for own in (found.answer, *found.band)}) > 1:
-            close = f"The reading is about {found.answer}, and may be anywhere from {' to '.join(found.band)}."
-            return found._replace(doubt=f"{close} That is too close to call against {task.expect!r}.")
+        for limit in () if found.doubt else (task.expect, until):
+            if (span := task.kind.range_of(limit)) and len({span.side(own) for own in (found.answer, *found.band)}) > 1:
+                close = f"The reading is about {found.answer}, and may be anywhere from {' to '.join(found.band)}."
+                return found._replace(doubt=f"{close} That is too close to call against {limit!r}.")
         if found.doubt or (confidence := probabilities.get(found.answer, 0.0)) >= min_confidence:
             return found
         known = f"{confidence:.3f}" if probabilities else "not known"
@@ -132,22 +132,30 @@ class TaughtQuestion(TaughtFile):
 
 
 class Classifiers:
-    """The files that the setting `classifiers` names. Raises SettingsError for one that cannot be used."""
+    """The files that the setting `classifiers` names. Raises SettingsError for a folder that has none."""
 
     def __init__(self, settings: Settings) -> None:
-        self.all = [TaughtQuestion(path) for path in named_files(settings.classifiers)]
-        for taught in self.all:
-            if not taught.name and len(names := settings.names_for(Question(taught.question))) > 1:
-                raise SettingsError(
-                    f"The classifier {taught.path} was taught without a name, and {taught.title} may be "
-                    f"{listed(names)}. Run `insightsee teach` again with the node's --config, and with --question and "
-                    "one of these names."
-                )
-            if (first := self._fitting(taught.question, taught.name)[0]) is not taught:
-                raise SettingsError(
-                    f"classifiers has {first.path} and {taught.path}, and both answer {taught.title}. "
-                    "Keep one of them, or teach one classifier from the labels of both."
-                )
+        self.all: list[TaughtQuestion] = []
+        self.faults: list[str] = []
+        """For each file that is not in `all`, why it cannot be used."""
+        for path in named_files(settings.classifiers):
+            try:
+                self._add(TaughtQuestion(path), settings)
+            except SettingsError as error:
+                self.faults.append(str(error))
+
+    def _add(self, taught: TaughtQuestion, settings: Settings) -> None:
+        if not taught.name and len(names := settings.names_for(Question(taught.question))) > 1:
+            raise SettingsError(
+                f"The classifier {taught.path} was taught without a name, and {taught.title} may be {listed(names)}. "
+                "Run `insightsee teach` again with the node's --config, and with --question and one of these names."
+            )
+        if others := self._fitting(taught.question, taught.name):
+            raise SettingsError(
+                f"classifiers has {others[0].path} and {taught.path}, and both answer {taught.title}. "
+                "Keep one of them, or teach one classifier from the labels of both."
+            )
+        self.all.append(taught)
 
     def _fitting(self, question: str, name: str) -> list[TaughtQuestion]:
         return [taught for taught in self.all if taught.is_for(question, name)]

@@ -15,7 +15,7 @@ def check_answerers(settings: Settings) -> Iterator[Finding]:
     for name, answerer in answerers.by_name.items():
         uses = [own for used, own in answerers.in_use() if used is answerer]
         try:
-            yield from (Finding("warning", name, warning) for warning in answerer.open(has_cameras=True))
+            yield from (Finding(grade, name, message) for grade, message in answerer.open_for_doctor())
             for network in {network for own in uses for network in answerer.needs(own).networks}:
                 network.get()
             yield from _examined(answerer, titles) if uses else ()

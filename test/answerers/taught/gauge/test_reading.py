@@ -1,6 +1,7 @@
 """One gauge, taught with the command from readings of 0 to 7 on a scale that goes to 10."""
 
 import io
+import threading
 import zipfile
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,14 +10,20 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame, Question, Settings, SettingsError, Status
+from insightsee_ros.answerers.catalog import Answerers
+from insightsee_ros.answerers.taught.file import read_archive, to_bytes
 from insightsee_ros.answerers.taught.taught_file import TaughtFile
+from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.evaluation.evaluate import evaluate
 from insightsee_ros.evaluation.plan import Plan
+from insightsee_ros.networks.catalog import DINOV2
+from insightsee_ros.nodes.doctor.models import check_models
 from insightsee_ros.settings.watch import Watch
 from insightsee_ros.watches.watcher import Watcher
 from support.cameras import Cameras
 from support.gauges import QUESTION, Gauge, write_readings
-from support.processes import insightsee
+from support.networks import replace_network
+from support.processes import ROOT, insightsee, until
 
 GAUGE = Gauge(slant=30, slant_axis=20)
 
@@ -29,6 +36,11 @@ def taught(tmp_path_factory):
     done = insightsee("teach", dataset, "--out", file := folder / "gauge.classifier")
     assert done.returncode == 0, done.stderr
     return SimpleNamespace(file=file, output=done.stdout, judge=TaughtFile(file).judge)
+
+
+@pytest.fixture(autouse=True)
+def _no_feature_extractor(monkeypatch):
+    replace_network(monkeypatch, DINOV2, lambda: 1 / 0)
 
 
 @pytest.fixture
@@ -110,7 +122,6 @@ def test_a_file_whose_parts_do_not_fit_is_refused(taught, tmp_path, name):
         TaughtFile(tmp_path / "bad")
 
 
-@pytest.mark.downloads
 def test_a_reading_is_unsure_when_its_error_band_crosses_the_limit_of_expect(engine):
     ask = engine().ask
     low, close, high = (ask(Question(QUESTION, image=frame(reading), expect="<5")) for reading in (4.7, 5, 5.3))
@@ -120,15 +131,71 @@ def test_a_reading_is_unsure_when_its_error_band_crosses_the_limit_of_expect(eng
     assert ask(Question(QUESTION, image=frame(0), expect="0..5")).as_expected
 
 
-@pytest.mark.downloads
-def test_a_watch_waits_for_a_range(engine):
-    (cameras := Cameras()).send(pixels=frame(6).pixels)
-    running = engine(sources=cameras.sources)
-    running.start(watcher := Watcher(running, Watch(Question(QUESTION), until=">5")))
-    assert float(watcher.decision.result(60).answer) == pytest.approx(6, abs=0.06)
+@pytest.mark.parametrize("expect", ["", "<7"])
+def test_a_watch_ends_only_when_the_whole_error_band_is_within_until(engine, taught, expect):
+    limit = f">={taught.judge(frame(5)).answer}"
+    (cameras := Cameras()).send(pixels=frame(5).pixels)
+    running, looks = engine(sources=cameras.sources), []
+    watch = Watch(Question(QUESTION, expect=expect), until=limit)
+    running.start(watcher := Watcher(running, watch, on_look=looks.append))
+    until(lambda: looks)
+    assert (looks[0].status, f"too close to call against {limit!r}" in looks[0].message) == (Status.UNSURE, True)
+    cameras.now += 1
+    cameras.send(pixels=frame(6).pixels)
+    ended = watcher.decision.result(60)
+    assert (float(ended.answer), ended.as_expected) == (pytest.approx(6, abs=0.06), True)
 
 
-@pytest.mark.downloads
+def test_the_unseen_share_is_told_without_fetching_the_frame_again(engine, monkeypatch):
+    threads, frames = [], Scene.frames
+    monkeypatch.setattr(Scene, "frames", lambda scene: threads.append(threading.current_thread()) or frames(scene))
+    columns = np.broadcast_to(np.arange(GAUGE.size[0]), GAUGE.size[::-1])
+    turns = []
+    job = engine().submit(
+        Question(QUESTION, image=replace(frame(3), visible=columns < 216)),
+        on_turn=lambda turn: turns.append(threading.current_thread()),  # this is the engine's loop
+    )
+    assert job.wait().message == "10% of the station's view was not seen from here."
+    assert (len(turns), bool(threads), turns[0] in threads) == (1, True, False)
+
+
+def test_only_gauges_need_no_network(taught, tmp_path):
+    def networks(*files):
+        return Answerers(Settings(classifiers=list(map(str, files)), strategy="taught")).needed_at_start().networks
+
+    assert networks(taught.file) == ()
+    assert networks(taught.file, ROOT / "test/releases/0.2.0/bay.classifier") == (DINOV2,)
+    assert networks(taught.file, tmp_path / "not-taught-yet.classifier") == networks(tmp_path) == (DINOV2,)
+
+
+def test_doctor_lists_every_fault_and_still_examines_the_other_files(taught, tmp_path, monkeypatch):
+    description, arrays = read_archive(io.BytesIO(taught.file.read_bytes()), taught.file)
+    questions = {
+        "lost": {"station": str(tmp_path / "gone.png")},
+        "a": {"kind": "count"},
+        "b": {"kind": "text"},
+        "ok": {},
+    }
+    for name in questions:
+        (tmp_path / f"{name}.classifier").write_bytes(to_bytes(description.model_copy(update={"name": name}), arrays))
+    questions = {name: own | {"question": QUESTION, "strategy": "taught"} for name, own in questions.items()}
+    settings = Settings(classifiers=[str(tmp_path)], question_names=list(questions), questions=questions)
+
+    def found(grade):
+        return [f"{own.check}: {own.message}" for own in check_models(settings) if own.grade == grade]
+
+    assert [own.split(": The")[0] for own in found("failed")] == [
+        "station of questions.lost",
+        "taught: questions.a",
+        "taught: questions.b",
+    ]
+    assert len(found("ok")) == 4
+    (tmp_path / "a.classifier").write_text("cut off")
+    replace_network(monkeypatch, DINOV2, object)
+    assert ["is damaged" in own for own in found("failed")] == [False, True, False]
+    assert len(found("ok")) == 3
+
+
 def test_eval_gates_a_gauge_by_its_tolerance(taught, tmp_path):
     readings = [1.1, 3.3, 6.6]
     pictures = [frame(reading, 70).pixels for reading in readings]
