@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from insightsee_ros.review.sources.source import Source
 from insightsee_ros.settings.file import load_settings
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.teaching.earlier import Earlier, newest_for
+from insightsee_ros.teaching.names import slug, unused
 
 _MAX_QUESTIONS = 3
 _WITH_EARLIER_LABELS = ". If you have taught this question before, add the earlier labels after the word teach"
@@ -42,7 +42,7 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
     questions, teach, outs = _labelled_questions(entries), [], set[Path]()
     missing = [file for file in configured if not file.exists()]
     if folders and questions and not source.is_records:
-        out = _unused(folders[0].resolve()) if in_folders else folders[0]
+        out = unused(folders[0].resolve()) if in_folders else folders[0]
         given = {"--out": f"{as_word(out)}/", "--config": inputs.config, "--images": inputs.images, "--bag": inputs.bag}
         purpose = "Teach all questions from these labels. For one that is about what is unusual, add --normal"
         questions, teach = [], [NextCommand(purpose, shell_command("teach", dataset, given))]
@@ -62,8 +62,10 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
         elif len(missing) == len(questions) == 1 and not (is_shared or folders) and missing[0].parent.is_dir():
             wanted = missing[0]
         else:
-            wanted = Path(f"{_slug(question) if questions[1:] or is_shared else _name_of(dataset)}.classifier")
-        outs.add(out := _unused(wanted, taken=outs))
+            stem = slug(question.lower()) if questions[1:] or is_shared else ""
+            wanted = Path(f"{stem or _name_of(dataset)}.classifier")
+        # The command must not replace a classifier that a robot may be using.
+        outs.add(out := unused(wanted, lambda path: path.exists() or path in outs))
         teach.append(_teach(question, dataset, inputs, out, earlier, is_records=source.is_records))
     flags = {"--images": inputs.images, "--bag": inputs.bag, "--question": inputs.question, "--config": inputs.config}
     if not source.run:
@@ -71,12 +73,12 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
             return teach
         unlabelled = sum(not entry.label for entry in entries)
         purpose = "Score a model on these labels" + ". It also answers the rows without a label" * bool(unlabelled)
-        out = _unused(Path("runs", _name_of(dataset)))
+        out = unused(Path("runs", _name_of(dataset)))
         return [*teach, NextCommand(purpose, shell_command("eval", dataset, {"--out": out, **flags}))]
     purpose = "Score the run's answers with the new labels"
     if not source.run.folder.can_be_resumed:
         purpose += ", as the baseline of a new run. Add the other flags that the run was started with"
-        new = {"--out": _unused(inputs.folder.resolve()), "--baseline": inputs.folder}
+        new = {"--out": unused(inputs.folder.resolve()), "--baseline": inputs.folder}
         command = shell_command("eval", dataset, new | flags)
     elif not (command := _same_eval(source.run.folder, dataset)):
         purpose += ". Add the other flags that the run was started with"
@@ -131,16 +133,5 @@ def _teach(
 
 def _name_of(dataset: Path) -> str:
     path = dataset.resolve()
-    return _slug(path.name if path.is_dir() else path.parent.name if path.stem == "labels" else path.stem)
-
-
-def _slug(text: str) -> str:
-    return "-".join(re.findall(r"\w+", text.lower()))[:40].strip("-") or "labels"
-
-
-def _unused(path: Path, *, taken: Iterable[Path] = ()) -> Path:
-    """The suggested command must not replace a classifier that a robot may be using."""
-    candidate, number = path, 1
-    while candidate.exists() or candidate in taken:
-        candidate = path.with_stem(f"{path.stem}-{(number := number + 1)}")
-    return candidate
+    name = path.name if path.is_dir() else path.parent.name if path.stem == "labels" else path.stem
+    return slug(name.lower()) or "labels"

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from insightsee_ros.answerers.taught.file import read_description
 from insightsee_ros.answerers.taught.learned import Origin
-from insightsee_ros.answerers.taught.taught_file import TaughtFile, title_of
-from insightsee_ros.core import InputError, Question, SettingsError
+from insightsee_ros.answerers.taught.taught_file import title_of
+from insightsee_ros.core import InputError, Question
 from insightsee_ros.data.output_files import write_atomically
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.teaching.examples import Labels
@@ -39,18 +39,18 @@ def newest_for(question: str, name: str, files: Iterable[Path]) -> Earlier | Non
     """Of the files that answer this question and whose labels can all be found, the one that was written last."""
     found = []
     for file in map(Path.resolve, files):
-        if (classifier := readable(file)) and classifier.is_for(question, name):
-            origin = classifier.description.origin
+        if (taught := read_description(file)) and taught.is_for(question, name):
+            origin = taught.origin
             labels = [path for own in origin.labels if (path := _beside(file, own))]
             if labels and len(labels) == len(origin.labels):
                 config, images, bag = (_beside(file, own) for own in (origin.config, origin.images, origin.bag))
-                found.append(Earlier(file, labels, config, images, bag, classifier.name, classifier.description.normal))
+                found.append(Earlier(file, labels, config, images, bag, taught.name, taught.normal))
     return max(found, key=lambda earlier: earlier.file.stat().st_mtime_ns, default=None)
 
 
 def check_same_question(file: Path, labels: Labels, settings: Settings) -> None:
     """Raises InputError if `file` is the classifier of another question, or may be."""
-    if not (earlier := readable(file)):
+    if not (earlier := read_description(file)):
         return
     if earlier.name:
         is_same = earlier.name == labels.name
@@ -59,7 +59,7 @@ def check_same_question(file: Path, labels: Labels, settings: Settings) -> None:
         is_same = not is_shared or (earlier.setup.roi is not None and earlier.setup == labels.setup)
     if not (is_same and earlier.is_for(labels.question, labels.name)):
         raise InputError(
-            f"{file} is the classifier of {earlier.title}, and these labels are about "
+            f"{file} is the classifier of {title_of(earlier.question, earlier.name)}, and these labels are about "
             f"{title_of(labels.question, labels.name)}. Choose another --out."
             + " If it is the same question, give the node's --config."
             * bool(earlier.name and not labels.name)
@@ -74,12 +74,6 @@ def write_keeping_earlier(file: Path, content: bytes) -> Path | None:
         write_atomically(copy := next(name for name in names if not os.path.lexists(name)), before)
     write_atomically(file, content)
     return copy
-
-
-def readable(file: Path) -> TaughtFile | None:
-    with suppress(SettingsError):
-        return TaughtFile(file)
-    return None
 
 
 def _beside(file: Path, name: str) -> Path | None:

@@ -1,25 +1,24 @@
 """Teaches questions into files: one question into the file that the user named, or each question into a folder."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from insightsee_ros.answerers.taught.file import SUFFIX, is_classifier
+from insightsee_ros.answerers.taught.file import SUFFIX, is_classifier, read_description
 from insightsee_ros.answerers.taught.folders import files_in
-from insightsee_ros.answerers.taught.taught_file import TaughtFile
+from insightsee_ros.answerers.taught.learned import Description
 from insightsee_ros.answers.kinds.yes_no import YES_NO
 from insightsee_ros.core import SettingsError, user_path
 from insightsee_ros.data.output_files import checked_destination
 from insightsee_ros.settings.settings import Settings
-from insightsee_ros.teaching.earlier import Earlier, check_same_question, readable, write_keeping_earlier
+from insightsee_ros.teaching.earlier import Earlier, check_same_question, write_keeping_earlier
 from insightsee_ros.teaching.examples import Labels
+from insightsee_ros.teaching.names import slug, unused
 from insightsee_ros.teaching.questions import QuestionRows
 from insightsee_ros.teaching.reading import labels_of
 from insightsee_ros.teaching.summary import Summary, Taught
 
-_MAX_NAME_LENGTH = 60
 _ALONE = "To use it all the same, teach the question alone, with --question."
 
 
@@ -46,16 +45,15 @@ class Teacher:
 
     def into_folder(self, questions: Sequence[QuestionRows], folder: Path, normal: str) -> Iterator[Outcome]:
         """A question that cannot be taught does not stop the others."""
-        in_folder, in_use = _readable_in([folder]), _readable_in(map(user_path, self.settings.classifiers))
-        written: set[Path] = set()
+        earlier, written = _descriptions([folder, *map(user_path, self.settings.classifiers)]), set[Path]()
         for question in questions:
-            file = next((file for file, own in in_folder.items() if own.is_for(question.text, question.name)), None)
-            file = file if file and file not in written else _new_file(question, folder, {*in_folder, *written})
+            known = [(file, own) for file, own in earlier.items() if own.is_for(question.text, question.name)]
+            file = next((file for file, _ in known if file.parent == folder), None)
+            if not file or file in written:
+                stem = slug(question.name or question.text.lower()) or "question"
+                file = unused(folder / f"{stem}{SUFFIX}", lambda path: path in earlier or path in written)
             written.add(file)
-            known = (own for own in (*in_folder.values(), *in_use.values()) if own.is_for(question.text, question.name))
-            own, warning = (
-                (normal, "") if normal and not questions[1:] else self._normal(question, normal, next(known, None))
-            )
+            own, warning = (normal, "") if normal and not questions[1:] else self._normal(question, normal, known)
             if own != normal:  # nobody has said that the rows without a label are normal
                 question = question._replace(needs_labels=True)
             try:
@@ -67,31 +65,30 @@ class Teacher:
             outcome.summary.warnings += [f"{question.name or question.text}: {warning}"] * bool(warning)
             yield outcome
 
-    def _normal(self, question: QuestionRows, given: str, earlier: TaughtFile | None) -> tuple[str, str]:
+    def _normal(self, question: QuestionRows, given: str, known: list[tuple[Path, Description]]) -> tuple[str, str]:
         """The answer of a normal picture for one of several questions, if it is to have one, and a warning.
 
         One flag cannot say which questions it means. A wrong guess would call a door open because someone stands in
         front of it, or call a blocked floor clear. So anything that speaks against the flag wins.
         """
-        if earlier and (kept := earlier.description.normal):
-            return kept, f"It is taught with --normal {kept}, as {earlier.path} was." * (kept != given)
+        file, earlier = known[0] if known else (None, None)
+        if earlier and (kept := earlier.normal):
+            return kept, f"It is taught with --normal {kept}, as {file} was." * (kept != given)
         if not (given and all(item.kind is YES_NO for item in question.rows)):
             return "", ""
         labels, named = {item.reference for item in question.rows} - {None}, self.settings.questions.get(question.name)
         if labels - {given} or (named and named.expect and not YES_NO.meets(given, named.expect.lower())):
             return "", f"--normal is not used, because its labels or its expect have the other answer. {_ALONE}"
         if earlier:
-            return "", f"--normal is not used, because {earlier.path} is a classifier for it. {_ALONE}"
+            return "", f"--normal is not used, because {file} is a classifier for it. {_ALONE}"
         check = f"It has no labels, so its pictures are taken to answer {given!r}, and any change the opposite."
         return given, "" if labels or (named and named.expect) else f"{check} Make sure that this fits its wording."
 
 
-def _readable_in(paths: Iterable[Path]) -> dict[Path, TaughtFile]:
-    files = (file for path in paths for file in (files_in(path) if path.is_dir() else [path]))
-    return {file: taught for file in files if (taught := readable(file))}
-
-
-def _new_file(question: QuestionRows, folder: Path, taken: set[Path]) -> Path:
-    stem = "-".join(re.findall(r"\w+", question.name or question.text.lower()))[:_MAX_NAME_LENGTH] or "question"
-    names = (f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}" for number in range(1, len(taken) + 2))
-    return next(folder / name for name in names if folder / name not in taken)
+def _descriptions(paths: Iterable[Path]) -> dict[Path, Description]:
+    """Those of the taught files among the paths, and in them. A file that is named twice counts at its first place."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        for file in files_in(path) if path.is_dir() else [path]:
+            files.setdefault(file.resolve(), file)
+    return {file: description for file in files.values() if (description := read_description(file))}

@@ -1,5 +1,6 @@
 """Opens the LABELS of `insightsee teach`, and sorts their rows by question."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,9 @@ from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.data.datasets.one_question import question_name
 from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.settings.settings import Settings
+from insightsee_ros.teaching.summary import by_reason
+
+logger = logging.getLogger(__name__)
 
 _QUESTION_OF_NORMAL = {"no": "Is anything unusual here?", "yes": "Is everything as usual?"}
 _SHOWN = 5
@@ -53,7 +57,9 @@ def open_questions(
             in_time = sorted(dataset.items(), key=lambda item: (item.bag, item.time or 0))
             rows += [replace(item, id=f"{path}: {item.id}") if paths[1:] else item for item in in_time]
         questions = list(_by_question(rows))
-        left_out = Counter() if questions[1:] else left_out
+        if questions[1:] and left_out:  # a dataset does not say which question each of them belongs to
+            logger.warning("Rows left out, of all questions together: %s.", by_reason(left_out))
+            left_out = Counter()
         yield [QuestionRows(own[0].question, max(map(question_name, own)), own, left_out) for own in questions]
 
 

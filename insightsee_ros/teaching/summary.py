@@ -1,6 +1,6 @@
 """What `teach` tells the user about one question. With `--json`, it prints these fields as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
@@ -80,7 +80,7 @@ class Summary(BaseModel):
         pictures = "pictures" if self.learner == "unusual" else "labelled pictures"
         yield f"There are {self.pictures} {pictures}{records} in {in_groups(self.groups)}."
         if self.left_out:
-            yield f"Rows left out: {', '.join(f'{count} ({reason})' for reason, count in self.left_out.items())}."
+            yield f"Rows left out: {by_reason(self.left_out)}."
         yield from self.figures()
         if suspects := self.suspect_labels:
             yield from ("", "These labels look wrong. Check them, and teach again:")
@@ -96,6 +96,10 @@ class Taught(NamedTuple):
     summary: Summary
     file: bytes
     """The content of the file. Empty if the question cannot be learned, and `summary.refusal` says why."""
+
+
+def by_reason(left_out: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} ({reason})" for reason, count in left_out.items())
 
 
 def in_groups(count: int) -> str:

@@ -1,6 +1,7 @@
 """Teaching several questions into a folder. What is learned does not matter here, so one file stands for all."""
 
 import io
+import zipfile
 
 import pytest
 
@@ -91,6 +92,23 @@ def test_a_named_question_takes_its_choices_from_labels_that_recur(tmp_path, tea
     settings = Settings(question_names=["lamp"], questions={"lamp": {"question": "Which light is on?"}})
     teach({"lamp": ["red", "green"] * 5 + ["Red"]}, settings=settings)
     assert TaughtFile(tmp_path / "taught" / "lamp.classifier").answers == ("green", "red")
+
+
+def test_only_the_description_of_an_earlier_file_is_read_and_only_once(tmp_path, teach, monkeypatch):
+    [name] = teach({FLOOR: ["yes", "no"]})
+    reads, read = [], zipfile.ZipFile.read
+    monkeypatch.setattr(
+        zipfile.ZipFile, "read", lambda own, entry: reads.append((own.filename, entry)) or read(own, entry)
+    )
+    monkeypatch.chdir(tmp_path)
+    teach({DOOR: ["yes", "no"]}, settings=Settings(classifiers=["taught/"]))
+    assert [entry for file, entry in reads if str(file).endswith(name)] == ["classifier.json"]
+
+
+def test_rows_that_the_dataset_left_out_are_counted_once_for_all_questions(teach, caplog):
+    taught = teach({FLOOR: ["yes", "no", "cannot tell"], DOOR: ["yes", "no", "", "cannot tell"]})
+    assert caplog.text.count("Rows left out, of all questions together: 2 (cannot tell).") == 1
+    assert [own.left_out for own in taught.values()] == [{}, {"without a label": 1}]
 
 
 def test_a_folder_without_taught_files_is_refused(tmp_path):

@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, get_args
@@ -46,6 +46,13 @@ def read_archive(file: BinaryIO, path: Path) -> tuple[Description, Arrays]:
         description = _description(archive.read(_DESCRIPTION), path)
         names = [name for name in archive.namelist() if name.endswith(".npy")]
         return description, {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in names}
+
+
+def read_description(path: Path) -> Description | None:
+    """None if the file is missing, or its description cannot be used. The arrays are not read."""
+    with suppress(SettingsError, *_DAMAGE), zipfile.ZipFile(path) as archive:
+        return _description(archive.read(_DESCRIPTION), path)
+    return None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from insightsee_ros.cameras.scene import Box
-from insightsee_ros.core import Frame, Roi
+from insightsee_ros.core import Frame, Roi, comparable
 
 FORMAT, FORMAT_VERSION = "insightsee classifier", 2
 
@@ -53,6 +53,10 @@ class Description(BaseModel, frozen=True):
     pictures: int
     groups: int
     origin: Origin = Origin()
+
+    def is_for(self, question: str, name: str) -> bool:
+        """The wording counts too, because a question that was reworded may mean the opposite."""
+        return comparable(question) == comparable(self.question) and (name == self.name or not (name and self.name))
 
 
 class Judgement(NamedTuple):

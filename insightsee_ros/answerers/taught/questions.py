@@ -158,7 +158,7 @@ class Classifiers:
         self.all.append(taught)
 
     def _fitting(self, question: str, name: str) -> list[TaughtQuestion]:
-        return [taught for taught in self.all if taught.is_for(question, name)]
+        return [taught for taught in self.all if taught.description.is_for(question, name)]
 
     def find(self, question: str, name: str) -> TaughtQuestion | None:
         return fitting[0] if len(fitting := self._fitting(question, name)) == 1 else None

@@ -10,7 +10,7 @@ import numpy as np
 from insightsee_ros.answerers.taught.copies import FINGERPRINT_LENGTH, fingerprint, is_copy
 from insightsee_ros.answerers.taught.file import learned_type, read_archive, reporting_damage
 from insightsee_ros.answerers.taught.learned import Judgement
-from insightsee_ros.core import Frame, SettingsError, comparable, user_path
+from insightsee_ros.core import Frame, SettingsError, user_path
 
 logger = logging.getLogger(__name__)
 
@@ -40,10 +40,6 @@ class TaughtFile:
         self.question, self.kind, self.answers = description.question, description.kind, description.answers
         self.name, self.setup = description.name, description.setup
         self.title = title_of(self.question, self.name)
-
-    def is_for(self, question: str, name: str) -> bool:
-        """The wording counts too, because a question that was reworded may mean the opposite."""
-        return comparable(question) == comparable(self.question) and (name == self.name or not (name and self.name))
 
     def judge(self, frame: Frame) -> Judgement:
         return self.learned.judge(frame)
