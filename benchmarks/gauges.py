@@ -24,8 +24,8 @@ from insightsee_ros import Settings
 from insightsee_ros.evaluation.evaluate import evaluate
 from insightsee_ros.evaluation.plan import Plan
 from insightsee_ros.teaching.learners import teach
-from insightsee_ros.teaching.reading import read_labels
 from support.gauges import FAULTS, QUESTION, Gauge, write_readings
+from support.labels import read_labels
 from support.stations import SIZE, clutter, pose, saved, seen, with_thing
 
 TESTED, TOLERANCE, DIAL_TOLERANCE = 40, 0.03, 0.3

@@ -14,6 +14,7 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from common import report
 from PIL import Image, ImageFilter
 from skimage import data
 from threadpoolctl import threadpool_limits
@@ -24,7 +25,7 @@ from insightsee_ros.answerers.taught.file import read_archive
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.data.datasets.dataset import open_dataset
 from insightsee_ros.teaching.classifier.teach import teach
-from insightsee_ros.teaching.reading import read_labels
+from support.labels import read_labels
 
 SPOILED = 100
 COVERS = [Image.new("RGB", (8, 8), colour) for colour in ("black", "grey", "white", "royalblue")]
@@ -78,8 +79,8 @@ def main():
         labels = read_labels([flags.folder / f"{task}.teach.jsonl"], Settings())
         for count in flags.labels:
             summary, file = teach(replace(labels, examples=labels.examples[:count]))
-            print(
-                f"{task}, {count} labels: {measure(file, task, tests) if file else f'refused. {summary.refusal[:60]}'}"
+            report(
+                f"{task}, {count} labels", measure(file, task, tests) if file else f"refused. {summary.refusal[:60]}"
             )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from insightsee_ros.answerers.taught.copies import Fingerprints
 from insightsee_ros.answerers.taught.file import to_bytes
-from insightsee_ros.answerers.taught.learned import Arrays, Description, LearnerName, Origin, Setup
+from insightsee_ros.answerers.taught.learned import Arrays, Description, LearnerName, Mask, Origin, Setup
 from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.data.datasets.item import Item
 
@@ -34,6 +35,10 @@ class Example:
     @property
     def pixels(self) -> Pixels:
         return self.frame.pixels
+
+    @property
+    def label(self) -> str:
+        return self.item.reference or ""
 
     @cached_property
     def digest(self) -> str:
@@ -65,6 +70,12 @@ class Labels:
         fields = {name: getattr(self, name) for name in shared} | {"pictures": len(self.examples), "groups": groups}
         fingerprints = np.array([example.fingerprint for example in self.examples], "<f2")
         return to_bytes(description.model_validate(fields | own), {**arrays, "fingerprints": fingerprints})
+
+
+def are_counted(examples: Sequence[Example]) -> Mask:
+    """Which examples the limits and the figures rest on. Records count only for an answer with too few others."""
+    sampled = Counter(example.label for example in examples if not example.is_record)
+    return np.array([not example.is_record or sampled[example.label] < MIN_EXAMPLES for example in examples])
 
 
 def digest_of_pixels(pixels: Pixels) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.taught.unusual.patches import Floats, Patches, patches_of
+from insightsee_ros.answerers.taught.learned import Floats
+from insightsee_ros.answerers.taught.unusual.patches import Patches, patches_of
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import Frame, Pixels
 from insightsee_ros.networks.catalog import DINOV2

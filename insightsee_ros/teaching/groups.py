@@ -29,10 +29,15 @@ def groups_of(examples: Sequence[Example]) -> Groups:
     independent = [example.item.group.casefold() or similar[example.digest] for example in examples]
     held_out_together, usual_views = list(independent), {}
     sampled = [index for index, example in enumerate(examples) if not example.is_record]
-    for answer, own in grouped(sampled or range(len(examples)), lambda i: str(examples[i].item.reference)).items():
+    for answer, own in grouped(sampled or range(len(examples)), lambda i: examples[i].label).items():
         group, size = Counter(independent[index] for index in own).most_common(1)[0]
         if group in similar and size > max(1, len(own) / 2):
             usual_views[answer] = size
-            for place, index in enumerate(index for index in own if independent[index] == group):
-                held_out_together[index] = f"{group}, part {place * FOLDS // size}"
+            held_out_together = cut_into_parts(held_out_together, [i for i in own if independent[i] == group])
     return Groups(independent, held_out_together, usual_views)
+
+
+def cut_into_parts(groups: Sequence[str], indices: Sequence[int]) -> list[str]:
+    """The groups, in which the examples at `indices` have become FOLDS groups of consecutive ones."""
+    parts = {index: f"{groups[index]}, part {place * FOLDS // len(indices)}" for place, index in enumerate(indices)}
+    return [parts.get(index, group) for index, group in enumerate(groups)]

@@ -2,30 +2,18 @@
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Protocol, cast
 
-from insightsee_ros.answerers.taught.learned import LearnerName
 from insightsee_ros.confidence.max_false import MaxFalse
-from insightsee_ros.core import Frame, InputError
+from insightsee_ros.core import InputError
 from insightsee_ros.teaching.classifier import teach as classifier
 from insightsee_ros.teaching.examples import Labels
 from insightsee_ros.teaching.summary import Taught
 
 
-class Learner(Protocol):
-    def shrunk(self, frame: Frame) -> Frame:
-        """A prepared frame at the size that the learner needs, because all examples are kept in memory."""
-
-    def teach(self, labels: Labels) -> Taught: ...
-
-
-def learner(name: LearnerName) -> Learner:
-    return cast(Learner, import_module(f"{__package__}.{name}.teach"))
-
-
 def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence[MaxFalse] = ()) -> Taught:
     if max_error is None and not max_false:
-        return learner(labels.learner).teach(labels)
+        taught: Taught = import_module(f"{__package__}.{labels.learner}.teach").teach(labels)
+        return taught
     if labels.learner != "classifier":
         raise InputError(
             "--max-error and --max-false guarantee only what is taught from labels of two or more answers. Leave them "

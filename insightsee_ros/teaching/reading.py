@@ -1,12 +1,11 @@
 """Turns the rows of one question into the examples that it is taught from, prepared as the node would."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from insightsee_ros.answerers.taught.copies import fingerprint
+from insightsee_ros.answerers.taught.file import learned_type
 from insightsee_ros.answerers.taught.learned import LearnerName, Setup
 from insightsee_ros.answers.kinds.choice import CHOICE
 from insightsee_ros.answers.kinds.number import NUMBER
@@ -24,18 +23,11 @@ from insightsee_ros.evaluation.running.camera_replay import CameraReplay, is_cam
 from insightsee_ros.evaluation.running.taught import judged_frame
 from insightsee_ros.settings.settings import Settings
 from insightsee_ros.teaching.examples import MIN_EXAMPLES, NOT_AT_THE_STATION, UNLABELLED, Example, Labels
-from insightsee_ros.teaching.learners import Learner, learner
-from insightsee_ros.teaching.questions import QuestionRows, is_a_record, open_questions, the_only
+from insightsee_ros.teaching.questions import QuestionRows, is_a_record
 
 _MAX_UNLABELLED = 100  # enough to suggest what to label next, and few enough to cost only seconds
 _SIGNATURE_SIDE = 256  # a large frame is thinned out to about this size, which is faster and gives the same groups
 _SHOWN = 5
-
-
-def read_labels(paths: Sequence[Path], settings: Settings, *, normal: str = "", **where: Any) -> Labels:
-    """The labels of one question. `where` is as for `open_questions`."""
-    with open_questions(paths, settings, normal=normal, **where) as questions:
-        return labels_of(the_only(questions), settings, normal=normal)
 
 
 def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -> Labels:
@@ -61,7 +53,7 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
     left_out[UNLABELLED] = len(unlabelled)
     some = unlabelled[:: len(unlabelled) // _MAX_UNLABELLED + 1]
     away: dict[str, str] = {}
-    both = list(_prepared([*labelled, *some], settings, learner(name), away))
+    both = list(_prepared([*labelled, *some], settings, name, away))
     prepared = [(example, setup) for example, setup in both if example.item.reference is not None]
     left_out[NOT_AT_THE_STATION] += len(labelled) - len(prepared)
     if not prepared:
@@ -69,7 +61,7 @@ def labels_of(question: QuestionRows, settings: Settings, *, normal: str = "") -
 
     examples = [example for example, _ in prepared]
     same_picture = grouped(examples, lambda example: example.digest).values()
-    by_agreement = grouped(same_picture, lambda same: len({example.item.reference for example in same}) == 1)
+    by_agreement = grouped(same_picture, lambda same: len({example.label for example in same}) == 1)
     agreeing = by_agreement.get(True, [])
     left_out["same picture as another row"] = sum(len(same) - 1 for same in agreeing)
     return Labels(
@@ -156,7 +148,7 @@ def _with_answers(row: Item, answers: tuple[str, ...]) -> Item:
 
 
 def _prepared(
-    rows: list[Item], settings: Settings, learner: Learner, away: dict[str, str]
+    rows: list[Item], settings: Settings, learner: LearnerName, away: dict[str, str]
 ) -> Iterator[tuple[Example, Setup]]:
     """A row that is not at its station is left out, and the reason goes into `away`, by the row's id."""
     replay = CameraReplay(rows, settings, as_taught=lambda question, name: question)
@@ -177,13 +169,13 @@ def _prepared(
             published.setdefault((frame.width, frame.height), item.id)
         camera = replay.camera_of(item) if is_camera_known(item, settings) else None
         # Any other picture file without a region may have been cut out already.
-        is_whole = item.bag or isinstance(item.pictures[0], BagFrame) or item.name
+        is_whole = item.bag or isinstance(picture, BagFrame) or item.name
         whole = Roi() if is_whole else None
         roi = None if is_record else item.rois[0] if item.rois else whole
         step = max(1, min(frame.width, frame.height) // _SIGNATURE_SIDE)
         cells = b"" if item.group or item.reference is None else scene_signature(frame.pixels[::step, ::step])
         yield (
-            Example(item, learner.shrunk(frame), fingerprint(frame.pixels), cells, is_record),
+            Example(item, learned_type(learner).shrunk(frame), fingerprint(frame.pixels), cells, is_record),
             Setup(
                 rotation=camera.rotation if camera else None,
                 rendering=frame.rendering,

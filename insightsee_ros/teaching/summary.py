@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from insightsee_ros.teaching.examples import NOT_AT_THE_STATION, Labels
+from insightsee_ros.teaching.examples import NOT_AT_THE_STATION, Example, Labels
 
 _MAX_SUSPECTS = 20
 _ONLY_RECORDS = (
@@ -41,22 +41,13 @@ class Summary(BaseModel):
     @classmethod
     def of(cls: type[Own], labels: Labels, *, groups: int) -> Own:
         """What is known before anything is learned."""
-        contradictions = [
-            SuspectLabel(
-                row=first.item.id,
-                label=str(first.item.reference),
-                reason=f"{other.item.id} has the same picture, labelled {other.item.reference!r}. Both are left out.",
-            )
-            for first, *others in labels.contradictions
-            for other in [next(other for other in others if other.item.reference != first.item.reference)]
-        ]
         warnings = [_ONLY_RECORDS] * all(example.is_record for example in labels.examples)
         if away := labels.left_out[NOT_AT_THE_STATION]:
             warnings.append(
                 f"{away} pictures cannot be aligned to the station, so they are left out, and the robot will be unsure "
                 "about such frames. If they do show it, make the station a folder, and add some of them."
             )
-        return cls(
+        summary = cls(
             question=labels.question,
             name=labels.name,
             kind=labels.kind,
@@ -65,9 +56,17 @@ class Summary(BaseModel):
             groups=groups,
             records=sum(example.is_record for example in labels.examples),
             left_out=labels.left_out,
-            suspect_labels=contradictions,
             warnings=warnings,
         )
+        for first, *others in labels.contradictions:
+            other = next(other for other in others if other.label != first.label)
+            summary.suspect(
+                first, f"{other.item.id} has the same picture, labelled {other.label!r}. Both are left out."
+            )
+        return summary
+
+    def suspect(self, example: Example, reason: str) -> None:
+        self.suspect_labels.append(SuspectLabel(row=example.item.id, label=example.label, reason=reason))
 
     def figures(self) -> Iterator[str]:
         """The lines that say how well the question was learned."""
@@ -94,7 +93,7 @@ class Summary(BaseModel):
 
 class Taught(NamedTuple):
     summary: Summary
-    file: bytes
+    file: bytes = b""
     """The content of the file. Empty if the question cannot be learned, and `summary.refusal` says why."""
 
 

@@ -13,7 +13,7 @@ from insightsee_ros import Settings
 from insightsee_ros.answerers.taught.file import read_archive, to_bytes
 from insightsee_ros.answerers.taught.learned import Setup
 from insightsee_ros.teaching.classifier.teach import teach
-from insightsee_ros.teaching.reading import read_labels
+from support.labels import read_labels
 
 QUESTION = "Is the bay clear?"
 _drawing = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "draw_bay.py"))

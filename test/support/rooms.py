@@ -9,8 +9,8 @@ import numpy as np
 
 from insightsee_ros import Settings
 from insightsee_ros.teaching.learners import teach
-from insightsee_ros.teaching.reading import read_labels
 from support.classifiers import write_labels
+from support.labels import read_labels
 
 QUESTION = "Is anything out of place?"
 WIDTH, HEIGHT = 192, 144

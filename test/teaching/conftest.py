@@ -2,8 +2,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from insightsee_ros import Settings
-from insightsee_ros.teaching.reading import read_labels
 from support.classifiers import write_labels
+from support.labels import read_labels
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,8 @@ import pytest
 
 from insightsee_ros import Settings
 from insightsee_ros.core import InputError
-from insightsee_ros.teaching.reading import read_labels
 from support.classifiers import clear_bay, save, write_labels
+from support.labels import read_labels
 
 
 def saved(folder, *names):

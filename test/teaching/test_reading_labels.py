@@ -3,8 +3,8 @@ import pytest
 
 from insightsee_ros import Settings
 from insightsee_ros.core import InputError, Roi
-from insightsee_ros.teaching.reading import read_labels
 from support.classifiers import QUESTION, bay_rows, clear_bay, save, write_labels
+from support.labels import read_labels
 
 
 def test_rows_that_teach_nothing_are_left_out_and_counted(labels_of):

@@ -17,10 +17,10 @@ from insightsee_ros.review.sources.opening import Inputs
 from insightsee_ros.settings.file import load_settings
 from insightsee_ros.settings.store import SettingsStore
 from insightsee_ros.teaching.earlier import check_same_question
-from insightsee_ros.teaching.reading import read_labels
 from support.cameras import Cameras
 from support.classifiers import QUESTION, bay_rows, clear_bay, occupied_bay, write_classifier, write_labels
 from support.datasets import write_bag
+from support.labels import read_labels
 from support.processes import insightsee
 
 pytestmark = pytest.mark.downloads

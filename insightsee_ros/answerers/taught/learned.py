@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
@@ -13,6 +14,8 @@ from insightsee_ros.core import Frame, Roi, comparable
 FORMAT, FORMAT_VERSION = "insightsee classifier", 2
 
 Arrays = Mapping[str, NDArray[Any]]
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 LearnerName = Literal["classifier", "unusual", "gauge"]
 
 
@@ -87,6 +90,21 @@ class Learned(ABC):
     def __init__(self, description: Any, arrays: Arrays) -> None:
         """`description` is a DESCRIPTION. Raises ValueError or LookupError if the parts do not fit together."""
 
+    @staticmethod
+    @abstractmethod
+    def shrunk(frame: Frame) -> Frame:
+        """A prepared frame without the detail that the learner cannot use. It is taught and judged at this size."""
+
     @abstractmethod
     def judge(self, frame: Frame) -> Judgement:
         """`frame` must be aligned, cropped and upright. This blocks, and several threads may call it at once."""
+
+
+def stored(part: object, dtypes: Mapping[str, str], prefix: str = "") -> dict[str, NDArray[Any]]:
+    """The named arrays of `part`, as a file holds them."""
+    return {prefix + name: getattr(part, name).astype(dtype) for name, dtype in dtypes.items()}
+
+
+def check_parts(*conditions: object) -> None:
+    if not all(conditions):
+        raise ValueError("its parts do not fit together")

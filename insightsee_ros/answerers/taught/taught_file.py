@@ -9,7 +9,7 @@ import numpy as np
 
 from insightsee_ros.answerers.taught.copies import FINGERPRINT_LENGTH, fingerprint, is_copy
 from insightsee_ros.answerers.taught.file import learned_type, read_archive, reporting_damage
-from insightsee_ros.answerers.taught.learned import Judgement
+from insightsee_ros.answerers.taught.learned import Judgement, check_parts
 from insightsee_ros.core import Frame, SettingsError, user_path
 
 logger = logging.getLogger(__name__)
@@ -32,10 +32,10 @@ class TaughtFile:
                 f"The classifier {path} cannot be read: {error.strerror}. Give a file that `insightsee teach` wrote."
             ) from error
         with reporting_damage(user_path(path)):
-            self.learned = learned_type(description.learner)(description, arrays)
             self._fingerprints = arrays.get("fingerprints", np.empty((0, FINGERPRINT_LENGTH), np.float16))
-            if not (self._fingerprints.shape[1:] == (FINGERPRINT_LENGTH,) and np.isfinite(self._fingerprints).all()):
-                raise ValueError("its parts do not fit together")
+            are_finite = all(np.isfinite(array).all() for array in arrays.values())
+            check_parts(are_finite, self._fingerprints.shape[1:] == (FINGERPRINT_LENGTH,))
+            self.learned = learned_type(description.learner)(description, arrays)
         self.path, self.description = str(path), description
         self.question, self.kind, self.answers = description.question, description.kind, description.answers
         self.name, self.setup = description.name, description.setup
@@ -48,11 +48,9 @@ class TaughtFile:
         """Whether the frame, cropped and upright, is a taught picture, even if saved again, resized or mirrored."""
         if not len(self._fingerprints):
             _warn_of_no_memory(self.path)
-        prints, exact = (
-            map(fingerprint, (frame.pixels, frame.pixels[:, ::-1])),
-            self.description.learner != "classifier",
-        )
-        return any(is_copy(own, self._fingerprints, in_every_cell=exact) for own in prints)
+        prints = map(fingerprint, (frame.pixels, frame.pixels[:, ::-1]))
+        is_exact = self.description.learner != "classifier"
+        return any(is_copy(own, self._fingerprints, in_every_cell=is_exact) for own in prints)
 
 
 @cache  # so that each file gets one warning

@@ -26,7 +26,7 @@ LOW_COVERAGE = 0.9
 def shortages(labels: Labels, groups: Groups) -> dict[str, str]:
     """For each answer that has too few examples to be learned, what it lacks."""
     pairs = zip(labels.examples, groups.held_out_together, strict=True)
-    by_answer, lacking = grouped(pairs, lambda pair: pair[0].item.reference), {}
+    by_answer, lacking = grouped(pairs, lambda pair: pair[0].label), {}
     for answer in labels.answers:
         own = [group for _, group in by_answer.get(answer, [])]
         if len(own) < MIN_EXAMPLES:
@@ -43,7 +43,7 @@ def shortages(labels: Labels, groups: Groups) -> dict[str, str]:
 
 
 def too_few_answers(labels: Labels) -> str:
-    if len(present := {example.item.reference for example in labels.examples}) == 1:
+    if len(present := {example.label for example in labels.examples}) == 1:
         only = present.pop()
         cause = f"Only one answer is labelled, {only!r}. A classifier needs examples of at least two answers."
         hint = f" To learn what is normal from these pictures, and flag whatever differs, add --normal {only}."

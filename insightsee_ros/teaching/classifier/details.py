@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from insightsee_ros.answerers.taught.classifier.details import MOST_PATCHES, DetailLimits, Details
-from insightsee_ros.answerers.taught.unusual.patches import Mask, fitted
+from insightsee_ros.answerers.taught.learned import Mask
+from insightsee_ros.answerers.taught.unusual.patches import fitted
 from insightsee_ros.teaching.classifier.training_set import Indices
 from insightsee_ros.teaching.examples import Example, Labels
 from insightsee_ros.teaching.features import FeatureCache
-from insightsee_ros.teaching.unusual.copies import retaken, with_an_object
-from insightsee_ros.teaching.unusual.scene import common_grid, copies, encoded, learn_scene
+from insightsee_ros.teaching.unusual.scene import common_grid, encoded, learn_scene
 
 _MAX_BYTES = 1_600_000  # for all answers together
 _LEAST_BYTES = 500_000  # for one
@@ -34,15 +34,15 @@ def learn_details(
     for number, answer in enumerate(labels.answers):
         if answer in left_out:
             continue
-        is_own = np.array([example.item.reference == answer for example in examples])
+        is_own = np.array([example.label == answer for example in examples])
         own, mistaken = (np.flatnonzero(some).tolist() for some in (is_own, ~is_own & (guesses == number)))
-        taught, others = (([examples[i] for i in some], [groups[i] for i in some]) for some in (own, mistaken))
-        pictures, again = encoded(*taught, grid, cache), copies(retaken, *taught, grid, cache)
-        trials = [*encoded(*others, grid, cache), *copies(with_an_object, *taught, grid, cache)]
-        scene = learn_scene(pictures, again, max_bytes=max_bytes, trials=trials)
-        drawn = [difference.score(scene.usual) for difference in scene.held_out[len(own) + len(mistaken) :]]
+        taught, others = (
+            encoded([examples[i] for i in some], [groups[i] for i in some], grid, cache) for some in (own, mistaken)
+        )
+        scene = learn_scene(taught, others, cache, max_bytes=max_bytes)
+        drawn = [difference.score(scene.usual) for difference in scene.of_drawn]
         by_answer[number] = details = Details(scene.bank, DetailLimits(usual=scene.usual, max_score=_max_score(drawn)))
-        for index, difference in zip([*own, *mistaken], scene.held_out, strict=False):
+        for index, difference in zip([*own, *mistaken], [*scene.of_pictures, *scene.of_others], strict=True):
             is_new[index] |= guesses[index] == number and bool(details.doubt(difference))
     return LearnedDetails(by_answer, is_new)
 

@@ -8,7 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 
-from insightsee_ros.answerers.taught.classifier.head import Floats, Head, Scores
+from insightsee_ros.answerers.taught.classifier.head import Head, Scores
+from insightsee_ros.answerers.taught.learned import Floats
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.teaching.classifier.training_set import Indices, TrainingSet
 from insightsee_ros.teaching.groups import FOLDS

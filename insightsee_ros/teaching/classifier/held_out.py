@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from insightsee_ros.answerers.taught.classifier.head import Doubt, Scores, Thresholds
+from insightsee_ros.answerers.taught.learned import Mask
 from insightsee_ros.confidence.sample import Answer, Sample
-from insightsee_ros.teaching.classifier.thresholds import Mask
 from insightsee_ros.teaching.classifier.training_set import Indices
-from insightsee_ros.teaching.examples import MIN_EXAMPLES, Labels
+from insightsee_ros.teaching.examples import Labels, are_counted
 from insightsee_ros.teaching.groups import Groups
 
 
@@ -29,9 +29,7 @@ class HeldOutTest:
 
     @cached_property
     def judged(self) -> Mask:
-        """The examples that thresholds and figures rest on. Records count only for answers with too few others."""
-        sampled = np.bincount(self.numbers[self.is_sampled], minlength=len(self.labels.answers))
-        return np.asarray(self.is_sampled | (sampled[self.numbers] < MIN_EXAMPLES))
+        return are_counted(self.labels.examples)
 
     def doubts(self, thresholds: Thresholds) -> list[Doubt]:
         pairs = zip(thresholds.doubts(self.scores), self.shows_something_new, strict=True)
@@ -46,7 +44,7 @@ class HeldOutTest:
         best, confidence = self.scores.best, self.scores.confidence
         for index in np.flatnonzero(chosen):
             example = self.labels.examples[index]
-            label, given = str(example.item.reference), self.labels.answers[best[index]]
+            label, given = example.label, self.labels.answers[best[index]]
             blank = Answer(0.0, False, self.groups.independent[index], example.digest, example.item.id, label=label)
             if is_answered[index]:
                 answers.append(blank._replace(confidence=float(confidence[index]), right=given == label, given=given))

@@ -19,7 +19,7 @@ from insightsee_ros.teaching.classifier.held_out import HeldOutTest
 from insightsee_ros.teaching.classifier.thresholds import AIM, suspects
 from insightsee_ros.teaching.examples import UNLABELLED
 from insightsee_ros.teaching.groups import Groups
-from insightsee_ros.teaching.summary import Summary, SuspectLabel, in_groups
+from insightsee_ros.teaching.summary import Summary, in_groups
 
 _DOUBTS = {
     "unfamiliar": "unlike the taught pictures",
@@ -66,11 +66,8 @@ class ClassifierSummary(Summary):
         self.error_bound = _error_bound(test.sample(thresholds, test.is_sampled))
         best, confidence = test.scores.best, test.scores.confidence
         for index in sorted(np.flatnonzero(suspects(test.numbers, test.scores)), key=lambda index: -confidence[index]):
-            example = test.labels.examples[index]
             reason = f"It looks like {answers[best[index]]!r}, with a probability of {confidence[index]:.2f}."
-            self.suspect_labels.append(
-                SuspectLabel(row=example.item.id, label=answers[test.numbers[index]], reason=reason)
-            )
+            self.suspect(test.labels.examples[index], reason)
         if self.guarantee:
             self.warnings += per_answer_warnings(counts, max_error=self.guarantee.max_error, max_false=max_false)
             bags = {example.item.bag for example in test.labels.examples if not example.is_record}

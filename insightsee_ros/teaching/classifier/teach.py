@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from insightsee_ros.answerers.taught.classifier import details
 from insightsee_ros.answerers.taught.classifier.classifier import ClassifierDescription, arrays_of
 from insightsee_ros.answerers.taught.classifier.head import Thresholds
 from insightsee_ros.confidence.file import Guarantee
 from insightsee_ros.confidence.max_false import MaxFalse
 from insightsee_ros.confidence.threshold import NoFit, guarantee
-from insightsee_ros.core import Frame
 from insightsee_ros.networks.dinov2 import extractor_input
 from insightsee_ros.teaching.classifier import advice
 from insightsee_ros.teaching.classifier.details import learn_details
@@ -26,21 +24,15 @@ from insightsee_ros.teaching.motion import moving_view
 from insightsee_ros.teaching.summary import Taught
 
 
-def shrunk(frame: Frame) -> Frame:
-    return details.shrunk(frame)
-
-
 def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence[MaxFalse] = ()) -> Taught:
     groups = groups_of(labels.examples)
-    summary, shortages = (
-        ClassifierSummary.of(labels, groups=len(set(groups.independent))),
-        advice.shortages(labels, groups),
-    )
+    summary = ClassifierSummary.of(labels, groups=len(set(groups.independent)))
+    shortages = advice.shortages(labels, groups)
     summary.add_usual_views(groups)
     summary.label_next += shortages.values()
     if len(labels.answers) - len(shortages) < 2:
         summary.refusal = advice.too_few_answers(labels)
-        return Taught(summary, b"")
+        return Taught(summary)
 
     cache, pictures = FeatureCache(), [extractor_input(example.frame) for example in labels.examples]
     features = cache.features(pictures, "Encoding pictures")
@@ -70,7 +62,7 @@ def teach(labels: Labels, *, max_error: float | None = None, max_false: Sequence
     elif not summary.refusal and test.answered(thresholds)[test.judged].mean() < advice.LOW_COVERAGE:
         summary.warnings += filter(None, [moving_view(labels)])
     if summary.refusal:
-        return Taught(summary, b"")
+        return Taught(summary)
 
     head = fit_head(data, np.arange(len(features)))
     summary.label_next += advice.unlabelled_pictures(labels.unlabelled, head, thresholds, by_answer, cache)

@@ -1,12 +1,10 @@
 """Chooses when a classifier may answer, from its scores on held-out groups. See docs/guides/teaching.md."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from insightsee_ros.answerers.taught.classifier.head import Floats, Scores, Thresholds, worst_cells
+from insightsee_ros.answerers.taught.classifier.head import Scores, Thresholds, worst_cells
+from insightsee_ros.answerers.taught.learned import Floats, Mask
 from insightsee_ros.teaching.classifier.training_set import Indices, TrainingSet
-
-Mask = NDArray[np.bool_]
 
 AIM = 0.02
 """The share of wrong answers that `teach` aims at, when no guarantee is asked for."""

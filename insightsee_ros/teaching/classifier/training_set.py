@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insightsee_ros.answerers.taught.classifier.colours import usual_shares, vivid_shares
-from insightsee_ros.answerers.taught.classifier.head import Floats
+from insightsee_ros.answerers.taught.learned import Floats
 from insightsee_ros.core import Pixels
 from insightsee_ros.evaluation.results.statistics import grouped
 from insightsee_ros.teaching.examples import Labels
@@ -39,7 +39,7 @@ def training_set(labels: Labels, inputs: Sequence[Pixels], features: Floats, cac
     """
     examples = labels.examples
     by_digest = sorted(range(len(examples)), key=lambda index: examples[index].digest)
-    by_answer = grouped(by_digest, lambda index: str(examples[index].item.reference))
+    by_answer = grouped(by_digest, lambda index: examples[index].label)
     copied = [index for own in by_answer.values() for index in own[:_COPIED_FOR_EACH_ANSWER]]
 
     def copies(change: Callable[[Pixels, np.random.Generator], Pixels]) -> Floats:
@@ -49,7 +49,7 @@ def training_set(labels: Labels, inputs: Sequence[Pixels], features: Floats, cac
     return TrainingSet(
         answers=len(labels.answers),
         features=features,
-        labels=np.array([labels.answers.index(str(example.item.reference)) for example in examples]),
+        labels=np.array([labels.answers.index(example.label) for example in examples]),
         vivid_colours=vivid_shares(inputs),
         usual_colours=usual_shares(inputs),
         copied=np.array(copied),

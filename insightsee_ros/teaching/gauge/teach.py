@@ -7,17 +7,17 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from insightsee_ros.answerers.taught.gauge.disc import Floats, reduced
+from insightsee_ros.answerers.taught.gauge.disc import Floats
 from insightsee_ros.answerers.taught.gauge.gauge import GaugeDescription, arrays_of
 from insightsee_ros.answerers.taught.gauge.scale import error_text
-from insightsee_ros.core import Frame, Pixels
+from insightsee_ros.core import Pixels
 from insightsee_ros.teaching.examples import Example, Labels
 from insightsee_ros.teaching.gauge.agreement import MIN_READINGS
 from insightsee_ros.teaching.gauge.fitting import fit_reader
 from insightsee_ros.teaching.gauge.held_out import HeldOutTest, held_out_test, limits_of
 from insightsee_ros.teaching.gauge.summary import GaugeSummary
 from insightsee_ros.teaching.motion import cure_for_motion
-from insightsee_ros.teaching.summary import SuspectLabel, Taught
+from insightsee_ros.teaching.summary import Taught
 
 _MIN_PICTURES, _MIN_DIALS = 10, 40  # of one gauge; and of dials that have no face in common
 _ONE_FACE, _SURELY_ONE_FACE = 0.6, 0.85
@@ -37,12 +37,8 @@ _NO_FACE = (
 _MOVES = "The view moves from picture to picture, and the answer is unsure whenever it has moved far."
 
 
-def shrunk(frame: Frame) -> Frame:
-    return Frame(reduced(frame.pixels))
-
-
 def teach(labels: Labels) -> Taught:
-    readings = np.array([float(str(example.item.reference)) for example in labels.examples])
+    readings = np.array([float(example.label) for example in labels.examples])
     groups = _groups(labels.examples, readings)
     summary = GaugeSummary.of(labels, groups=len(set(groups)))
     if len(readings) < _MIN_PICTURES or len(set(readings)) < MIN_READINGS:
@@ -50,7 +46,7 @@ def teach(labels: Labels) -> Taught:
             f"There are too few labels: {len(readings)} pictures with {len(set(readings))} different readings. A gauge "
             f"needs at least {_MIN_PICTURES} pictures with {MIN_READINGS} different readings. {_SPREAD_THEM}"
         )
-        return Taught(summary, b"")
+        return Taught(summary)
 
     folds, pictures = groups % _FOLDS, [example.pixels for example in labels.examples]
     moves, cure = _view_moves(pictures), cure_for_motion(labels)
@@ -64,7 +60,7 @@ def teach(labels: Labels) -> Taught:
         if not (refusal and has_face):
             break
     if summary.refusal or not test:
-        return Taught(summary, b"")
+        return Taught(summary)
 
     _add_test(summary, test, labels.examples)
     summary.label_next += _gaps(readings[test.fits])
@@ -121,9 +117,7 @@ def _add_test(summary: GaugeSummary, test: HeldOutTest, examples: Sequence[Examp
     for example, reading, doubt, fits in zip(examples, test.readings, test.doubts, test.fits, strict=True):
         if not fits and not (doubt and doubt.is_about_the_picture):
             seen = doubt.message(scale) if doubt else f"The needle seems to point at {scale.text(reading, test.error)}."
-            summary.suspect_labels.append(
-                SuspectLabel(row=example.item.id, label=str(example.item.reference), reason=seen)
-            )
+            summary.suspect(example, seen)
 
 
 def _gaps(readings: Floats) -> Iterator[str]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from insightsee_ros.answerers.taught.learned import Floats, Mask
 from insightsee_ros.answerers.taught.unusual.bank import DIMENSIONS, PatchBank
-from insightsee_ros.answerers.taught.unusual.patches import FEATURES, Floats, Mask, Patches
+from insightsee_ros.answerers.taught.unusual.patches import FEATURES, Patches
 from insightsee_ros.networks.dinov2 import WIDTH
 
 _MAX_SAMPLES = 12_000  # patches for the covariance

@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import cycle, islice
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from insightsee_ros.answerers.taught.learned import Floats
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Usual, level_of
-from insightsee_ros.answerers.taught.unusual.patches import Floats, Grid, Light, Patches, fitted, grid_for
+from insightsee_ros.answerers.taught.unusual.patches import Grid, Light, Patches, fitted, grid_for
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import Frame
-from insightsee_ros.teaching.examples import MIN_EXAMPLES, Example
+from insightsee_ros.teaching.examples import Example, are_counted
 from insightsee_ros.teaching.features import FeatureCache
 from insightsee_ros.teaching.groups import FOLDS
+from insightsee_ros.teaching.unusual.copies import retaken, with_an_object
 from insightsee_ros.teaching.unusual.fitting import fit_bank
 
 _COPIES = 10
@@ -24,21 +27,21 @@ _TINY = 1e-3
 
 
 class Picture(NamedTuple):
-    patches: Patches
+    example: Example
     group: str
-    sets_limits: bool = True
+    patches: Patches
+    """Of the example, or of a changed copy of it."""
 
 
 class LearnedScene(NamedTuple):
     bank: PatchBank
     usual: Usual
-    held_out: list[Difference]
-    """For each picture, and then for each trial, its difference from a bank that had not seen its group."""
     is_steady: bool
     """Whether the pictures differ clearly less from each other than from their retaken copies."""
-
-    def difference(self, patches: Patches) -> Difference:
-        return Difference.of(patches, self.bank.distances(patches), self.usual.median_level)
+    of_pictures: list[Difference]
+    of_others: list[Difference]
+    of_drawn: list[Difference]
+    """The differences from a bank that had not seen the group. The last are of copies with an object drawn in."""
 
 
 def common_grid(examples: Sequence[Example], most: int) -> Grid:
@@ -47,36 +50,17 @@ def common_grid(examples: Sequence[Example], most: int) -> Grid:
 
 
 def encoded(examples: Sequence[Example], groups: Sequence[str], grid: Grid, cache: FeatureCache) -> list[Picture]:
-    """Records were mostly picked for being odd, so they set the limits only if there is too little else."""
-    only_samples = sum(not example.is_record for example in examples) >= MIN_EXAMPLES
     patches = cache.patches([fitted(example.frame, grid) for example in examples], "Encoding patches")
-    sets_limits = [not (only_samples and example.is_record) for example in examples]
-    return list(map(Picture, patches, groups, sets_limits))
+    return list(map(Picture, examples, groups, patches))
 
 
-def copies(
-    change: Callable[[Frame, np.random.Generator], Frame],
-    examples: Sequence[Example],
-    groups: Sequence[str],
-    grid: Grid,
-    cache: FeatureCache,
-) -> list[Picture]:
-    """Which examples are copied, and how, depends only on their pixels. So the copies are found in the cache again."""
-    by_digest = sorted(zip(examples, groups, strict=True), key=lambda pair: (pair[0].is_record, pair[0].digest))
-    chosen = [(*by_digest[number % len(examples)], number // len(examples)) for number in range(_COPIES)]
-    frames = [change(own.frame, np.random.default_rng([int(own.digest, 16), turn])) for own, _, turn in chosen]
-    patches = cache.patches([fitted(frame, grid) for frame in frames], "Encoding changed copies")
-    return [Picture(own, group) for own, (_, group, _) in zip(patches, chosen, strict=True)]
+def learn_scene(pictures: list[Picture], others: list[Picture], cache: FeatureCache, *, max_bytes: int) -> LearnedScene:
+    """The pictures must be of two groups or more. The `others` are only tested.
 
-
-def learn_scene(
-    pictures: Sequence[Picture], again: Sequence[Picture], *, max_bytes: int, trials: Sequence[Picture] = ()
-) -> LearnedScene:
-    """The pictures must be of two groups or more. `trials` are only tested.
-
-    `again` are retaken copies. Without them, near-identical pictures would give limits that any tremble exceeds.
+    Retaken copies are learned too. Without them, near-identical pictures would give limits that any tremble exceeds.
     """
-    taught, tested = [*pictures, *again], [*pictures, *trials, *again]
+    again, drawn = _copies(retaken, pictures, cache), _copies(with_an_object, pictures, cache)
+    taught, tested = [*pictures, *again], [*pictures, *again, *others, *drawn]
     fold_of = _folds([own.group for own in pictures])
     bank, distances = fit_bank([own.patches for own in taught], max_bytes=max_bytes), dict[int, Floats]()
     for fold in with_progress([*sorted(set(fold_of.values())), None], "Comparing held-out groups"):
@@ -85,12 +69,12 @@ def learn_scene(
         unseen = [index for index, own in enumerate(tested) if fold_of.get(own.group) == fold]
         distances |= {index: without.distances(tested[index].patches) for index in unseen}
 
-    counted = [index for index, own in enumerate(pictures) if own.sets_limits]
-    retaken = range(len(pictures) + len(trials), len(tested))
-    levels = ([level_of(distances[index]) for index in some] for some in (counted, retaken))
+    counted = np.flatnonzero(are_counted([own.example for own in pictures])).tolist()
+    copied = range(len(pictures), len(taught))
+    levels = ([level_of(distances[index]) for index in some] for some in (counted, copied))
     median_level = max(_TINY, *(float(np.median(own)) for own in levels))
     differences = [Difference.of(own.patches, distances[index], median_level) for index, own in enumerate(tested)]
-    of_pictures, of_copies = (_usual([differences[index] for index in some]) for some in (counted, retaken))
+    of_pictures, of_copies = (_usual([differences[index] for index in some]) for some in (counted, copied))
     spot, area, level = np.maximum(of_pictures, of_copies).tolist()
     usual = Usual(
         spot=spot,
@@ -99,7 +83,27 @@ def learn_scene(
         median_level=median_level,
         light=Light(*np.min([own.patches.light for own in pictures], axis=0).tolist()),
     )
-    return LearnedScene(bank, usual, differences[: retaken.start], is_steady=of_copies[0] > _STEADY * of_pictures[0])
+    return LearnedScene(
+        bank,
+        usual,
+        is_steady=of_copies[0] > _STEADY * of_pictures[0],
+        of_pictures=differences[: len(pictures)],
+        of_others=differences[len(taught) : -len(drawn)],
+        of_drawn=differences[-len(drawn) :],
+    )
+
+
+def _copies(
+    change: Callable[[Frame, np.random.Generator], Frame], pictures: list[Picture], cache: FeatureCache
+) -> list[Picture]:
+    """Which pictures are copied, and how, depends only on their pixels. So the copies are found in the cache again."""
+    by_digest = sorted(pictures, key=lambda own: (own.example.is_record, own.example.digest))
+    chosen, frames = list(islice(cycle(by_digest), _COPIES)), []
+    for number, (example, _, patches) in enumerate(chosen):
+        random = np.random.default_rng([int(example.digest, 16), number // len(pictures)])
+        frames.append(fitted(change(example.frame, random), cast(Grid, patches.visible.shape)))
+    changed = cache.patches(frames, "Encoding changed copies")
+    return [own._replace(patches=patches) for own, patches in zip(chosen, changed, strict=True)]
 
 
 def _folds(groups: Sequence[str]) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """What `teach --normal` tells the user."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
@@ -19,10 +19,6 @@ class Outcomes(BaseModel):
 
     def in_words(self) -> str:
         return f"{self.passed} passed, {self.unsure} unsure, {self.flagged} flagged"
-
-    @classmethod
-    def of(cls, outcomes: Sequence[str]) -> "Outcomes":
-        return cls(**{name: outcomes.count(name) for name in cls.model_fields})
 
 
 class UnusualSummary(Summary):

@@ -1,22 +1,20 @@
 """From normal pictures to a file that notices what is unusual."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Usual
 from insightsee_ros.answerers.taught.unusual.limits import Limits
-from insightsee_ros.answerers.taught.unusual.patches import no_larger_than
 from insightsee_ros.answerers.taught.unusual.unusual import MOST_PATCHES, UnusualDescription
-from insightsee_ros.core import Frame
-from insightsee_ros.teaching.examples import MIN_EXAMPLES, MIN_GROUPS, Example, Labels
+from insightsee_ros.teaching.examples import MIN_EXAMPLES, MIN_GROUPS, Example, Labels, are_counted
 from insightsee_ros.teaching.features import FeatureCache
-from insightsee_ros.teaching.groups import FOLDS, groups_of
+from insightsee_ros.teaching.groups import cut_into_parts, groups_of
 from insightsee_ros.teaching.motion import moving_view
-from insightsee_ros.teaching.summary import SuspectLabel, Taught
-from insightsee_ros.teaching.unusual.copies import retaken, with_an_object
+from insightsee_ros.teaching.summary import Taught
 from insightsee_ros.teaching.unusual.limits import choose_limits
-from insightsee_ros.teaching.unusual.scene import LearnedScene, common_grid, copies, encoded, learn_scene
+from insightsee_ros.teaching.unusual.scene import LearnedScene, Picture, common_grid, encoded, learn_scene
 from insightsee_ros.teaching.unusual.summary import Outcomes, UnusualSummary
 
 _MAX_BYTES = 6_000_000
@@ -29,13 +27,9 @@ _VARIED = (
 )
 
 
-def shrunk(frame: Frame) -> Frame:
-    return no_larger_than(frame, MOST_PATCHES)
-
-
 def teach(labels: Labels) -> Taught:
-    normal = [example for example in labels.examples if example.item.reference == labels.normal]
-    changed = [example for example in labels.examples if example.item.reference != labels.normal]
+    normal = [example for example in labels.examples if example.label == labels.normal]
+    changed = [example for example in labels.examples if example.label != labels.normal]
     found = groups_of([*normal, *changed])
     summary = UnusualSummary.of(labels, groups=len(set(found.independent)))
     summary.normal = labels.normal
@@ -44,52 +38,39 @@ def teach(labels: Labels) -> Taught:
             f"There are too few normal pictures: {len(normal)} different ones, and it takes {MIN_EXAMPLES} to see how "
             f"much they vary. Add more. {_ENOUGH_PICTURES} or more, from several days, are better."
         )
-        return Taught(summary, b"")
-    groups = _held_out_together(normal, found.held_out_together[: len(normal)])
+        return Taught(summary)
+    groups, counted = found.held_out_together[: len(normal)], np.flatnonzero(are_counted(normal)).tolist()
+    if len({groups[index] for index in counted}) < MIN_GROUPS:  # records cannot stand in for a second group
+        groups = cut_into_parts(groups, counted)
     _advise_on_groups(summary, len(normal), len(set(found.independent[: len(normal)])))
 
     cache, grid = FeatureCache(), common_grid(normal, MOST_PATCHES)
-    pictures, drawn = encoded(normal, groups, grid, cache), copies(with_an_object, normal, groups, grid, cache)
+    pictures = encoded(normal, groups, grid, cache)
     if not any(own.patches.visible.any() for own in pictures):
         summary.refusal = "The region is out of view in every normal picture. Choose another region (rois)."
-        return Taught(summary, b"")
-    trials = [*drawn, *encoded(changed, found.held_out_together[len(normal) :], grid, cache)]
-    scene = learn_scene(pictures, copies(retaken, normal, groups, grid, cache), max_bytes=_MAX_BYTES, trials=trials)
-    usual = _passing(scene, [scene.difference(own.patches) for own in pictures])
-    of_normal, of_trials = scene.held_out[: len(normal)], scene.held_out[len(normal) :]
-    of_drawn, of_changed = of_trials[: len(drawn)], of_trials[len(drawn) :]
-    limits = choose_limits(usual, is_steady=scene.is_steady, drawn=of_drawn, labelled=of_changed)
+        return Taught(summary)
+    others = encoded(changed, found.held_out_together[len(normal) :], grid, cache)
+    scene = learn_scene(pictures, others, cache, max_bytes=_MAX_BYTES)
+    usual = _passing(scene, pictures)
+    limits = choose_limits(usual, is_steady=scene.is_steady, drawn=scene.of_drawn, labelled=scene.of_others)
 
-    def outcomes(differences: Sequence[Difference]) -> Outcomes:
-        return Outcomes.of([limits.outcome(own) for own in differences])
+    def outcomes(differences: Iterable[Difference]) -> Outcomes:
+        return Outcomes.model_validate(Counter(map(limits.outcome, differences)))
 
-    counted = [index for index, own in enumerate(pictures) if own.sets_limits]
     summary.max_normal, summary.min_flagged = limits.max_normal, limits.min_flagged
     summary.held_out_groups = len({groups[index] for index in counted})
-    summary.normal_pictures = outcomes([of_normal[index] for index in counted])
-    summary.drawn_objects, summary.labelled_changes = outcomes(of_drawn), outcomes(of_changed)
-    summary.suspect_labels += _odd_ones([(normal[index], of_normal[index]) for index in counted], limits)
-    summary.suspect_labels += [
-        SuspectLabel(row=example.item.id, label=str(example.item.reference), reason=_UNNOTICED)
-        for example, own in zip(changed, of_changed, strict=True)
-        if limits.outcome(own) == "passed"
-    ]
+    summary.normal_pictures = outcomes(scene.of_pictures[index] for index in counted)
+    summary.drawn_objects, summary.labelled_changes = outcomes(scene.of_drawn), outcomes(scene.of_others)
+    _suspect_odd_ones(summary, [(normal[index], scene.of_pictures[index]) for index in counted], limits)
+    for example, difference in zip(changed, scene.of_others, strict=True):
+        if limits.outcome(difference) == "passed":
+            summary.suspect(example, _UNNOTICED)
     _warn_of_weakness(summary, labels, unseen=1 - float(scene.bank.scales.any(axis=2).mean()))
     if summary.refusal:
-        return Taught(summary, b"")
+        return Taught(summary)
     ratio = float(np.median([example.frame.width / example.frame.height for example in normal]))
     own = {"aspect_ratio": ratio, "limits": limits}
     return Taught(summary, labels.file(UnusualDescription, scene.bank.arrays(), groups=summary.groups, **own))
-
-
-def _held_out_together(normal: Sequence[Example], groups: list[str]) -> list[str]:
-    """Pictures that are all of one group are cut into consecutive parts. Records cannot stand in for a second one."""
-    sampled = [index for index, example in enumerate(normal) if not example.is_record]
-    counted = sampled if len(sampled) >= MIN_EXAMPLES else range(len(normal))
-    if len({groups[index] for index in counted}) >= MIN_GROUPS:
-        return groups
-    parts = {index: f"{groups[index]}, part {place * FOLDS // len(counted)}" for place, index in enumerate(counted)}
-    return [parts.get(index, group) for index, group in enumerate(groups)]
 
 
 def _advise_on_groups(summary: UnusualSummary, pictures: int, groups: int) -> None:
@@ -105,14 +86,14 @@ def _advise_on_groups(summary: UnusualSummary, pictures: int, groups: int) -> No
         )
 
 
-def _passing(scene: LearnedScene, taught: Sequence[Difference]) -> Usual:
+def _passing(scene: LearnedScene, pictures: list[Picture]) -> Usual:
     """Every taught picture must pass, even if the pictures are so varied that the bank cannot keep all their looks."""
+    taught = [Difference.of(own, scene.bank.distances(own), scene.usual.median_level) for *_, own in pictures]
     worst = {name: max(getattr(own, name) for own in (scene.usual, *taught)) for name in ("spot", "area", "level")}
     return scene.usual.model_copy(update=worst)
 
 
-def _odd_ones(tested: list[tuple[Example, Difference]], limits: Limits) -> list[SuspectLabel]:
-    suspects = []
+def _suspect_odd_ones(summary: UnusualSummary, tested: list[tuple[Example, Difference]], limits: Limits) -> None:
     for example, own in sorted(tested, key=lambda pair: -pair[1].score(limits.usual)):
         if limits.outcome(own) == "flagged":
             left, top, right, bottom = limits.boxes(own)[0]
@@ -120,8 +101,7 @@ def _odd_ones(tested: list[tuple[Example, Difference]], limits: Limits) -> list[
                 f"It differs from the other groups {(left + right) / 2:.0%} from the left and {(top + bottom) / 2:.0%} "
                 "from the top. If that is not normal, such as a passer-by, remove the picture, or the same will pass."
             )
-            suspects.append(SuspectLabel(row=example.item.id, label=str(example.item.reference), reason=reason))
-    return suspects
+            summary.suspect(example, reason)
 
 
 def _warn_of_weakness(summary: UnusualSummary, labels: Labels, *, unseen: float) -> None:

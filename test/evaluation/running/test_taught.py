@@ -3,14 +3,13 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Frame, Question, Roi, Settings
-from insightsee_ros.answerers.taught.classifier.details import shrunk
+from insightsee_ros.answerers.taught.classifier.classifier import Classifier
 from insightsee_ros.answerers.taught.learned import Setup
 from insightsee_ros.cameras.decoding.layouts import decode_raw
 from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.core import Header, InputError
 from insightsee_ros.data.records.recorder import Recorder
 from insightsee_ros.settings.validation import nest
-from insightsee_ros.teaching.reading import read_labels
 from support.cameras import Cameras
 from support.classifiers import (
     QUESTION,
@@ -25,6 +24,7 @@ from support.classifiers import (
 )
 from support.datasets import write_bag
 from support.image_messages import depth
+from support.labels import read_labels
 from support.processes import insightsee
 
 
@@ -121,7 +121,7 @@ def test_teach_eval_and_the_node_show_a_classifier_the_same_pixels(run, make_eng
     labels = write_labels(tmp_path / "a.jsonl", [{"pixels": frame, "answer": "yes"} | cells])
 
     read = read_labels([labels], Settings().changed(settings))
-    assert np.array_equal(read.examples[0].pixels, shrunk(Frame(upright)).pixels)
+    assert np.array_equal(read.examples[0].pixels, Classifier.shrunk(Frame(upright)).pixels)
     assert read.setup == Setup(rotation=90, rendering="", roi=roi)
 
     write_classifier(file, setup=dict(read.setup))
@@ -157,7 +157,7 @@ def test_a_depth_file_a_record_and_the_node_have_one_rendering(run, make_engine,
 
     read = read_labels([labels, tmp_path / "r"], Settings().changed(settings))
     assert read.setup.rendering == RENDERINGS["depth"]
-    assert np.array_equal(read.examples[0].pixels, shrunk(decode_raw(message, "depth")).pixels)
+    assert np.array_equal(read.examples[0].pixels, Classifier.shrunk(decode_raw(message, "depth")).pixels)
     assert run(labels, nest(settings)).lines[0]["confidence"] == live.confidence
 
 

@@ -6,8 +6,8 @@ import pytest
 from insightsee_ros import Frame, Settings
 from insightsee_ros.answerers.taught.taught_file import TaughtFile
 from insightsee_ros.teaching.learners import teach
-from insightsee_ros.teaching.reading import read_labels
 from support.gauges import Gauge, write_readings
+from support.labels import read_labels
 
 GAUGE = Gauge()
 EVEN = np.linspace(0.5, 9.5, 12)

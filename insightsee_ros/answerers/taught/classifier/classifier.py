@@ -1,18 +1,15 @@
 """A classifier in use: it gives the most probable answer, and says when that must not be acted on."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from insightsee_ros.answerers.taught.classifier.colours import HUES, vivid_shares
-from insightsee_ros.answerers.taught.classifier.details import DetailLimits, Details, shrunk
+from insightsee_ros.answerers.taught.classifier.details import MOST_PATCHES, DetailLimits, Details
 from insightsee_ros.answerers.taught.classifier.head import Doubt, Head, Scores, Thresholds
-from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
+from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned, check_parts, stored
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
-from insightsee_ros.answerers.taught.unusual.patches import fitted, patches_of
+from insightsee_ros.answerers.taught.unusual.patches import fitted, no_larger_than, patches_of
 from insightsee_ros.confidence.file import Guarantee
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.catalog import DINOV2
@@ -35,9 +32,9 @@ class ClassifierDescription(Description, frozen=True):
     """For each answer that has a bank of patches. Format version 1 has none."""
 
 
-def arrays_of(head: Head, details: Mapping[int, Details]) -> dict[str, NDArray[Any]]:
+def arrays_of(head: Head, details: Mapping[int, Details]) -> Arrays:
     """`details` goes by the number of the answer."""
-    arrays = {name: getattr(head, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+    arrays = stored(head, _STORED_AS)
     for number, own in details.items():
         arrays |= own.bank.arrays(f"patches{number}_")
     return arrays
@@ -55,8 +52,12 @@ class Classifier(Learned):
             for answer, limits in description.details.items()
         }
 
+    @staticmethod
+    def shrunk(frame: Frame) -> Frame:
+        return no_larger_than(frame, MOST_PATCHES)
+
     def judge(self, frame: Frame) -> Judgement:
-        frame = shrunk(frame) if self.details else frame  # as its taught pictures were
+        frame = self.shrunk(frame) if self.details else frame  # format version 1 was taught at full size
         pixels = extractor_input(frame)
         scores = self.head.scores(DINOV2.get().features(pixels)[None], vivid_shares([pixels]))
         answer = self.answers[scores.best[0]]
@@ -98,18 +99,15 @@ class Classifier(Learned):
 
 def _check_shapes(description: ClassifierDescription, head: Head) -> None:
     answers, thresholds = len(description.answers), description.thresholds
-    if not (
-        answers == len(thresholds.min_probability) == len(thresholds.max_distance) == len(thresholds.max_new_colour)
-        and head.usual_colours.shape == (answers, HUES)
-        and head.answer_weights.shape == (answers, GRID * GRID * WIDTH + 1)
-        and head.obscured_weights.shape == (2, WIDTH + 1)
-        and head.examples.shape == (*head.example_answers.shape, GRID * GRID, WIDTH)
-        and head.example_answers.dtype.kind == "i"
-        and set(head.example_answers.tolist()) <= set(range(answers))
-        and np.isfinite(head.answer_weights).all()
-        and np.isfinite(head.examples).all()
-    ):
-        raise ValueError("its parts do not fit together")
+    check_parts(
+        answers == len(thresholds.min_probability) == len(thresholds.max_distance) == len(thresholds.max_new_colour),
+        head.usual_colours.shape == (answers, HUES),
+        head.answer_weights.shape == (answers, GRID * GRID * WIDTH + 1),
+        head.obscured_weights.shape == (2, WIDTH + 1),
+        head.examples.shape == (*head.example_answers.shape, GRID * GRID, WIDTH),
+        head.example_answers.dtype.kind == "i",
+        set(head.example_answers.tolist()) <= set(range(answers)),
+    )
 
 
 LEARNED = Classifier

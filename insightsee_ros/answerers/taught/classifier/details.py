@@ -6,14 +6,9 @@ from pydantic import BaseModel
 
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Positive, Usual
-from insightsee_ros.answerers.taught.unusual.patches import Patches, no_larger_than
-from insightsee_ros.core import Frame
+from insightsee_ros.answerers.taught.unusual.patches import Patches
 
 MOST_PATCHES = 192  # this bounds the time of an answer
-
-
-def shrunk(frame: Frame) -> Frame:
-    return no_larger_than(frame, MOST_PATCHES)
 
 
 class DetailLimits(BaseModel, frozen=True, allow_inf_nan=False):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-Floats = NDArray[np.float32]
+from insightsee_ros.answerers.taught.learned import Floats
 
 FAR = 2.0
 """The largest possible distance. An answer without examples is this far from every picture."""

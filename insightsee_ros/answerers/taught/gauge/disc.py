@@ -9,8 +9,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.core import Pixels
-
 Floats: TypeAlias = NDArray[Any]
 
 SIDE = 128
@@ -20,13 +18,6 @@ TIP = 0.82
 Y, X = ((np.mgrid[:SIDE, :SIDE] - MIDDLE) / MIDDLE).astype(np.float32)
 RADII = np.hypot(X, Y)
 INSIDE = RADII <= 1
-_MAX_PICTURE_SIDE = 640
-
-
-def reduced(pixels: Pixels, max_side: int = _MAX_PICTURE_SIDE) -> Pixels:
-    factor = min(1, max_side / max(pixels.shape[:2]))
-    size = [max(1, round(side * factor)) for side in pixels.shape[1::-1]]
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
 
 def disc_of(pixels: Floats, placement: Floats) -> Floats:

@@ -1,18 +1,17 @@
 """A gauge in use: it gives the needle's reading, or says why there is none."""
 
-from typing import Any
-
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from insightsee_ros.answerers.taught.gauge.disc import SIDE, reduced
+from insightsee_ros.answerers.taught.gauge.disc import SIDE
 from insightsee_ros.answerers.taught.gauge.doubts import doubt_of_angle, doubt_of_picture
 from insightsee_ros.answerers.taught.gauge.needle import CHANNELS, FREQUENCIES, RINGS
 from insightsee_ros.answerers.taught.gauge.reader import LOOK_SIDE, Reader, Signs
 from insightsee_ros.answerers.taught.gauge.scale import Scale, error_text
-from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned
+from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned, check_parts, stored
 from insightsee_ros.core import Frame
 
+_MAX_PICTURE_SIDE = 640
 _STORED_AS = {"placement": "<f8", "template": "<c8", "face": "<f2", "needle": "<f2", "looks": "<f2"}
 
 
@@ -21,8 +20,8 @@ class GaugeDescription(Description, frozen=True):
     limits: Signs
 
 
-def arrays_of(reader: Reader) -> dict[str, NDArray[Any]]:
-    return {name: getattr(reader, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+def arrays_of(reader: Reader) -> Arrays:
+    return stored(reader, _STORED_AS)
 
 
 class Gauge(Learned):
@@ -32,19 +31,23 @@ class Gauge(Learned):
         self.scale, self.limits = description.scale, description.limits
         parts = {name: arrays[name].astype(np.result_type(dtype, np.float32)) for name, dtype in _STORED_AS.items()}
         self.reader = reader = Reader(**parts)
-        if not (
-            reader.placement.shape == (2, 3)
-            and reader.template.shape == (FREQUENCIES, RINGS * CHANNELS)
-            and reader.face.shape == reader.needle.shape
-            and (reader.face.shape == (SIDE, SIDE, 3) or reader.looks.shape[1:] == (3 * LOOK_SIDE**2,))
-            and all(np.isfinite(part).all() for part in parts.values())
-        ):
-            raise ValueError("its parts do not fit together")
+        check_parts(
+            reader.placement.shape == (2, 3),
+            reader.template.shape == (FREQUENCIES, RINGS * CHANNELS),
+            reader.face.shape == reader.needle.shape,
+            reader.face.shape == (SIDE, SIDE, 3) or reader.looks.shape[1:] == (3 * LOOK_SIDE**2,),
+        )
+
+    @staticmethod
+    def shrunk(frame: Frame) -> Frame:
+        factor = min(1, _MAX_PICTURE_SIDE / max(frame.width, frame.height))
+        size = [max(1, round(side * factor)) for side in (frame.width, frame.height)]
+        return Frame(np.asarray(cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA)))
 
     def judge(self, frame: Frame) -> Judgement:
         if not self.reader.is_in_view(frame):
             return Judgement("", "Part of the gauge is out of the camera's view.")
-        sight = self.reader.see(reduced(frame.pixels))
+        sight = self.reader.see(self.shrunk(frame).pixels)
         if doubt := doubt_of_picture(sight, self.limits) or doubt_of_angle(sight.angle, self.scale):
             return Judgement("", doubt.message(self.scale))
         reading, error = self.scale.at(sight.angle)

@@ -6,6 +6,7 @@ from decimal import Decimal
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, model_validator
 
+from insightsee_ros.answerers.taught.gauge.disc import wrapped
 from insightsee_ros.answers.decimals import decimal_text
 
 
@@ -31,8 +32,7 @@ class Scale(BaseModel, frozen=True):
 
     def place(self, angle: float) -> float:
         """From 0 to 1 within the taught range. Outside it, this is counted from the nearer end."""
-        from_middle = (angle - self.start - self.sweep / 2 + 180) % 360 - 180
-        return 0.5 + from_middle / self.sweep
+        return 0.5 + float(wrapped(angle - self.start - self.sweep / 2)) / self.sweep
 
     def at(self, angle: float) -> tuple[float, float]:
         """The reading, and the error to expect."""

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from insightsee_ros.answerers.taught.learned import Arrays
-from insightsee_ros.answerers.taught.unusual.patches import COLOURS, FEATURES, Floats, Grid, Patches
+from insightsee_ros.answerers.taught.learned import Arrays, Floats, check_parts, stored
+from insightsee_ros.answerers.taught.unusual.patches import COLOURS, FEATURES, Grid, Patches
 from insightsee_ros.networks.dinov2 import WIDTH
 
 DIMENSIONS = WIDTH // 2 + COLOURS
@@ -31,15 +30,17 @@ class PatchBank:
     def read(cls, arrays: Arrays, prefix: str = "") -> "PatchBank":
         """Raises ValueError or LookupError."""
         bank = cls(**{name: arrays[prefix + name].astype(dtype, casting="equiv") for name, dtype in _STORED_AS.items()})
-        shapes = bank.centre.shape, bank.whitening.shape, bank.codes.shape, bank.scales.ndim
-        fits = shapes == ((FEATURES,), (FEATURES, DIMENSIONS), (*bank.scales.shape, DIMENSIONS), 3)
-        is_finite = all(np.isfinite(own).all() for own in (bank.centre, bank.whitening, bank.scales))
-        if not (fits and is_finite and bank.scales.size):
-            raise ValueError("its parts do not fit together")
+        check_parts(
+            bank.centre.shape == (FEATURES,),
+            bank.whitening.shape == (FEATURES, DIMENSIONS),
+            bank.codes.shape == (*bank.scales.shape, DIMENSIONS),
+            bank.scales.ndim == 3,
+            bank.scales.size,
+        )
         return bank
 
-    def arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        return {prefix + name: getattr(self, name).astype(dtype) for name, dtype in _STORED_AS.items()}
+    def arrays(self, prefix: str = "") -> Arrays:
+        return stored(self, _STORED_AS, prefix)
 
     @property
     def grid(self) -> Grid:

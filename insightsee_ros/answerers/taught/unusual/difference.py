@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
-from insightsee_ros.answerers.taught.unusual.patches import Floats, Light, Patches
+from insightsee_ros.answerers.taught.learned import Floats
+from insightsee_ros.answerers.taught.unusual.patches import Light, Patches
 from insightsee_ros.cameras.scene import Box
 
 Positive = Annotated[float, Field(gt=0)]

@@ -7,13 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from insightsee_ros.answerers.taught.learned import Floats, Mask
 from insightsee_ros.cameras.transforms import resized
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.catalog import DINOV2
 from insightsee_ros.networks.dinov2 import PATCH, WIDTH
 
-Floats = NDArray[np.float32]
-Mask = NDArray[np.bool_]
 Grid = tuple[int, int]
 """The numbers of rows and of columns."""
 

@@ -6,7 +6,7 @@ from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgeme
 from insightsee_ros.answerers.taught.unusual.bank import PatchBank
 from insightsee_ros.answerers.taught.unusual.difference import Difference, Positive
 from insightsee_ros.answerers.taught.unusual.limits import Limits
-from insightsee_ros.answerers.taught.unusual.patches import Patches, fitted, no_larger_than, patches_of
+from insightsee_ros.answerers.taught.unusual.patches import fitted, no_larger_than, patches_of
 from insightsee_ros.core import Frame
 from insightsee_ros.networks.catalog import DINOV2
 from insightsee_ros.networks.dinov2 import EXTRACTOR_ID
@@ -30,15 +30,17 @@ class Unusual(Learned):
         self.description, self.bank = description, PatchBank.read(arrays)
         [self._changed] = set(description.answers) - {description.normal}
 
+    @staticmethod
+    def shrunk(frame: Frame) -> Frame:
+        return no_larger_than(frame, MOST_PATCHES)
+
     def judge(self, frame: Frame) -> Judgement:
-        frame = no_larger_than(frame, MOST_PATCHES)  # as the taught pictures were, which may stretch a very wide one
+        frame = self.shrunk(frame)  # first, because this may stretch a very wide one, as it did the taught pictures
         ratio, taught = frame.width / frame.height, self.description.aspect_ratio
         if max(ratio / taught, taught / ratio) > _MAX_STRETCH:
             shapes = f"it is {ratio:.2f} times as wide as high, and they were {taught:.2f} times"
             return Judgement("", f"The picture has another shape than those taught: {shapes}.")
-        return self.judge_patches(patches_of(fitted(frame, self.bank.grid)))
-
-    def judge_patches(self, patches: Patches) -> Judgement:
+        patches = patches_of(fitted(frame, self.bank.grid))
         normal, limits, distances = self.description.normal, self.description.limits, self.bank.distances(patches)
         difference = Difference.of(patches, distances, limits.usual.median_level)
         score, whole = difference.score(limits.usual), difference.doubt_about_the_whole(limits.usual)
