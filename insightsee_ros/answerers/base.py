@@ -97,6 +97,10 @@ class Answerer(ABC):
         """Read and check the files that the settings name. Raises SettingsError, and returns warnings."""
         return []
 
+    def open_for_doctor(self) -> list[tuple[Grade, str]]:
+        """Like `open`, but a fault that leaves the rest fit to be examined may be returned, instead of raised."""
+        return [("warning", warning) for warning in self.open(has_cameras=True)]
+
     def is_configured(self) -> bool:
         """Whether the settings plainly mean to use this answerer, although no `strategy` may name it."""
         return False
