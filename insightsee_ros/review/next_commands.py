@@ -76,23 +76,25 @@ def next_commands(source: Source, inputs: Inputs) -> list[NextCommand]:
         out = unused(Path("runs", _name_of(dataset)))
         return [*teach, NextCommand(purpose, shell_command("eval", dataset, {"--out": out, **flags}))]
     purpose = "Score the run's answers with the new labels"
+    new: dict[str, Path] = {}
     if not source.run.folder.can_be_resumed:
-        purpose += ", as the baseline of a new run. Add the other flags that the run was started with"
+        purpose += ", as the baseline of a new run"
         new = {"--out": unused(inputs.folder.resolve()), "--baseline": inputs.folder}
-        command = shell_command("eval", dataset, new | flags)
-    elif not (command := _same_eval(source.run.folder, dataset)):
+    if not (command := _same_eval(source.run.folder, dataset, new)):
         purpose += ". Add the other flags that the run was started with"
-        command = shell_command("eval", dataset, {"--out": inputs.folder, **flags})
+        command = shell_command("eval", dataset, {"--out": inputs.folder, **new, **flags})
     return [NextCommand(purpose, command), *teach]
 
 
-def _same_eval(run: RunFolder, dataset: Path) -> str:
+def _same_eval(run: RunFolder, dataset: Path, new_flags: dict[str, Path]) -> str:
     """Empty if the run has stored no command, or if the run or its dataset is no longer where the command says."""
     if not (command := run.command):
         return ""
     named = {os.path.realpath(command.folder / user_path(word.removeprefix("--out="))) for word in command.arguments}
     if not named >= {os.path.realpath(run.folder), os.path.realpath(dataset)}:
         return ""
+    for flag, path in new_flags.items():
+        command = command.with_path(flag, path)
     same = shlex.join(["insightsee", "eval", *command.arguments])
     return same if command.folder == Path.cwd() else f"(cd {shlex.quote(as_word(command.folder))} && {same})"
 

@@ -110,6 +110,9 @@ class TaughtFilesAnswerer(TaughtAnswerer):
             taught.check_station(request.station)
         super().prepare(attempt)
 
+    def period(self, request: Request) -> float:
+        return self._taught(request).learned.period
+
     def completed(self, question: Question, name: str) -> Question | None:
         taught = self._classifiers.find(question.text, name)
         return taught.completed(question) if taught else None

@@ -85,6 +85,8 @@ class Learned(ABC):
     DESCRIPTION: ClassVar[type[Description]]
     MODEL: ClassVar[str]
     """What `Decision.model` says."""
+    period = 0.0
+    """For readings on a full circle, the difference between two that are a whole turn apart."""
 
     @abstractmethod
     def __init__(self, description: Any, arrays: Arrays) -> None:

@@ -29,6 +29,8 @@ class Gauge(Learned):
 
     def __init__(self, description: GaugeDescription, arrays: Arrays) -> None:
         self.scale, self.limits = description.scale, description.limits
+        if self.scale.is_circle:  # the period is a round number, but the stored readings have rounding errors
+            self.period = float(f"{self.scale.readings[-1] - self.scale.readings[0]:.9g}")
         parts = {name: arrays[name].astype(np.result_type(dtype, np.float32)) for name, dtype in _STORED_AS.items()}
         self.reader = reader = Reader(**parts)
         check_parts(
