@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from insightsee_ros.cli.common.options import model_flags, settings_from, timeout_flag
-from insightsee_ros.core import Status, printable, user_path
-from insightsee_ros.core.recalling import DEFAULT_MAX_RESULTS, Match, SearchDecision, SourceSearch
+from insightsee_ros.core import Status, user_path
+from insightsee_ros.core.recalling import DEFAULT_MAX_RESULTS, SearchDecision, SourceSearch
 
 _INCOMPLETE = 3
 
@@ -68,16 +68,14 @@ def search(
 
 def _show(decision: SearchDecision, *, as_json: bool) -> int:
     """Returns the exit code. No failure has the code 1, which means that there was none."""
+    from insightsee_ros.memory.search import place_of
+
     if decision.status not in (Status.ANSWERED, Status.UNSURE):
         click.echo(f"Error: {decision.message}", err=True)
         return 2 if decision.status is Status.BAD_REQUEST else _INCOMPLETE
-    for line in [json.dumps(list(map(asdict, decision.matches)))] if as_json else map(_line, decision.matches):
+    lines = (f"{match.score:.2f}  {place_of(match)}" for match in decision.matches)
+    for line in [json.dumps(list(map(asdict, decision.matches)))] if as_json else lines:
         click.echo(line)
     if decision.message:
         click.echo(decision.message, err=True)
     return _INCOMPLETE if decision.status is Status.UNSURE else int(not decision.as_expected)
-
-
-def _line(match: Match) -> str:
-    time = "" if match.time is None else f"  at {match.time:.3f} s"
-    return printable(f"{match.score:.2f}  {match.image or match.source}{time}")

@@ -98,7 +98,7 @@ class ByDetector(Check):
             if failure.status is Status.BAD_REQUEST and self._is_built_in:
                 return Outcome(Seen.DOUBT if logit >= POSSIBLE else Seen.NO)
             raise
-        for best in decision.regions[:1]:
+        if best := next(iter(decision.regions), None):
             bar = POSSIBLE - (strength := _strength(best.confidence or _UNSCORED))
             if within_a_stay or logit >= bar or await asyncio.to_thread(self._close_up, frame, best.roi) >= bar:
                 return Outcome(Seen.YES, _score(logit + strength))
@@ -155,8 +155,8 @@ def check_for(recall: Recall, resolver: Resolver, settings: Settings) -> Check:
         raise _refusal(f"kind is {recall.kind!r}, but the answer is the number of sightings. Leave kind out.")
     if recall.strategy:
         return ByQuestion(recall, resolver, settings, is_a_question=False)
-    for option in (option for option in _PASSED_ON if getattr(recall, option) not in (None, "")):
-        raise _refusal(f"{option} has no effect when the detector checks the frames. Leave it out, or set strategy.")
+    if given := [option for option in _PASSED_ON if getattr(recall, option) not in (None, "")]:
+        raise _refusal(f"{given[0]} has no effect when the detector checks the frames. Leave it out, or set strategy.")
     return ByDetector(recall, resolver, settings)
 
 

@@ -26,9 +26,9 @@ def inner_gaps(frames: Ranked) -> list[Gap]:
     return [Gap(int(starts[index]), int(ends[index])) for index in np.flatnonzero(ends > starts)]
 
 
-def gaps_within(frames: Ranked | None, period: Gap, *, early_ns: int, late_ns: int) -> list[Gap]:
+def gaps_within(frames: Ranked, period: Gap, *, early_ns: int, late_ns: int) -> list[Gap]:
     """The frames may begin `early_ns` after the period does, and end `late_ns` before it does."""
-    if not frames or not len(frames.ids):
+    if not len(frames.ids):
         return [period]
     first, last = int(frames.from_ns[0]), int(frames.until_ns[-1])
     before = [Gap(period.start_ns, first)] if first - period.start_ns > early_ns else []

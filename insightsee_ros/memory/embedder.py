@@ -10,6 +10,7 @@ from contextlib import suppress
 from insightsee_ros.core import Pixels, SettingsError
 from insightsee_ros.memory.source import MemoryFolder
 from insightsee_ros.networks.catalog import SIGLIP
+from insightsee_ros.networks.runtime import run_options
 from insightsee_ros.networks.siglip.siglip import Floats
 
 logger = logging.getLogger(__name__)
@@ -61,12 +62,10 @@ class Embedder:
     def _embed(self, pixels: Pixels) -> Floats:
         """The last try is not stopped for a request, or frequent ones would keep any frame from being finished."""
         network, tries_left = SIGLIP.get(), _TRIES
-        from onnxruntime import RunOptions
-
         network.open_picture_tower()
         while True:
             self._wait_for_a_pause()
-            options, tries_left = RunOptions(), tries_left - 1
+            options, tries_left = run_options(), tries_left - 1
             running = self._idle_thread.submit(network.picture_vector, pixels, options)
             while wait([running], _POLL_SECONDS).not_done:
                 if self._closed.is_set() or (tries_left and self._is_answering()):

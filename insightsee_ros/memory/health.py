@@ -30,7 +30,7 @@ def _folder(title: str, settings: Settings) -> Finding:
     existing = next(path for path in (folder.path.absolute(), *folder.path.absolute().parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         return Finding("failed", title, f"{existing} is not a folder that this user may write to. Choose another.")
-    if folder.store.exists():
+    if folder.has_a_store():
         with folder.store.transaction() as tables:
             count, size = tables.execute("SELECT count(*), total(size) / 1e6 FROM frames").fetchone()
     holds = f"{folder.path} holds {count} frames, in {size:.0f} of {settings.max_memory_mb:g} MB."

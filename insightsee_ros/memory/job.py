@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, cast
 
@@ -27,7 +28,7 @@ from insightsee_ros.memory.source import Source, decoded
 from insightsee_ros.memory.stays import Stay, Stays
 from insightsee_ros.memory.store import StoredFrame, StoreError
 from insightsee_ros.networks.catalog import SIGLIP
-from insightsee_ros.networks.siglip.checkpoint import REVISION
+from insightsee_ros.networks.siglip.checkpoint import SIGLIP_ID
 from insightsee_ros.settings.settings import Settings
 
 _MOST_RESULTS = 1000
@@ -49,9 +50,7 @@ class Found(NamedTuple):
     frame: StoredFrame
     picture: Encoded | None
     """The picture, if it is a memory's. That may have removed the file by now."""
-    score: float
-    from_ns: int
-    until_ns: int
+    stay: Stay
 
 
 def plan(recall: Recall, resolver: Resolver, settings: Settings) -> tuple[Check, Task]:
@@ -82,41 +81,47 @@ class FindingJob(RequestJob):
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:
         """The fields of the Decision that hold the results."""
 
+    def _where_to_look(self, doubted: list[tuple[Source, StoredFrame]]) -> list[str]:
+        """Sentences that name frames whose check was in doubt."""
+        return []
+
     async def _work(self) -> Decision:
         recall, trace, pipeline = cast(Recall, self._question), self.trace, self._pipeline
         check, task = plan(recall, pipeline.resolver, self._snapshot)
         with as_bad_request():
             self._settings = self._snapshot.changed({"timeout": recall.timeout} if recall.timeout is not None else {})
-        self._loaded: dict[int, tuple[StoredFrame, Encoded | None]] = {}
+        self._checked: dict[int, tuple[Source, StoredFrame]] = {}
+        self._pictures: dict[int, Encoded | None] = {}
         self._frames_elsewhere = 0
         trace.note(kind=task.kind.name, model=SIGLIP.name if check.caption else "")
-        gathered = stays = None
-        with pipeline.queue.place(counted=True), anyio.move_on_after(trace.seconds_left(self._settings)):
-            gathered = await self._ranked(check)
-            if gathered.cameras:
-                cameras, wanted = [ranked for _, ranked in gathered.cameras], recall.max_results or DEFAULT_MAX_RESULTS
-                stays = Stays(cameras, check, wanted=wanted, newest_first=self.newest_first)
-                await stays.search(lambda index, within: self._look(gathered, stays, check, index, within))
-        if not gathered:
-            cause = f"No answer within {self._settings.timeout:g} s, because the frames were not ranked by then"
-            raise Failure(Status.TIMED_OUT, f"{cause}. `insightsee pull` downloads {SIGLIP.name} ahead.")
-        found = [self._found(gathered, stays, stay) for stay in stays.found()] if stays else []
+        with pipeline.queue.place(counted=True):
+            gathered, wanted = await self._ranked(check), recall.max_results or DEFAULT_MAX_RESULTS
+            stays = Stays([own for _, own in gathered.cameras], check, wanted=wanted, newest_first=self.newest_first)
+            with anyio.move_on_after(trace.seconds_left(self._settings)):
+                await stays.search(partial(self._look, gathered, stays, check))
+        found = [Found(*self._checked[stay.best], self._pictures[stay.best], stay) for stay in stays.found()]
         conclusion = self._conclusion(task, gathered, stays, len(found))._replace(fields=self._fields(found))
         return concluded(trace.draft, conclusion, task, ConfidencePolicy(0.0))
 
     async def _ranked(self, check: Check) -> Gathered:
         for network in self._pipeline.needs(check.request).networks:
             network.start()  # it loads meanwhile
-        await check.load()
-        try:
-            return await asyncio.wrap_future(_RANKING_THREAD.submit(self._gather, check))
-        except StoreError as error:
-            raise Failure(Status.MODEL_ERROR, str(error)) from error
+        with anyio.move_on_after(self.trace.seconds_left(self._settings)):
+            await check.load()
+            try:
+                return await asyncio.wrap_future(_RANKING_THREAD.submit(self._gather, check))
+            except StoreError as error:
+                raise Failure(Status.MODEL_ERROR, str(error)) from error
+        cause = f"No answer within {self._settings.timeout:g} s, because the frames were not ranked by then"
+        raise Failure(Status.TIMED_OUT, f"{cause}. `insightsee pull` downloads {SIGLIP.name} ahead.")
 
     async def _look(self, gathered: Gathered, stays: Stays, check: Check, index: int, within_a_stay: bool) -> Outcome:
         source = gathered.cameras[stays.cameras[index]][0]
+        if not (stored := await asyncio.to_thread(source.stored, int(stays.frames.ids[index]))):
+            return Outcome(Seen.DOUBT)
+        self._checked[index] = source, stored
         try:
-            stored, picture = await asyncio.to_thread(source.load, int(stays.frames.ids[index]))
+            picture = await asyncio.to_thread(source.picture, stored)
             frame = await asyncio.to_thread(decoded, picture, stored)
             rotation, logit = stored.details.get("rotation", 0), float(stays.frames.logits[index])
             outcome = await check.of(frame, rotation, logit, self._ask, within_a_stay=within_a_stay)
@@ -128,8 +133,8 @@ class FindingJob(RequestJob):
             return Outcome(Seen.NO, is_free=True) if is_elsewhere else Outcome(Seen.DOUBT)
         if outcome.seen is Seen.YES:
             if check.is_a_question:  # every frame of a long stay is checked then, and only its best one is needed
-                self._loaded = {stay.best: self._loaded[stay.best] for stay in stays.all()}
-            self._loaded[index] = stored, picture if isinstance(picture, Encoded) else None
+                self._pictures = {stay.best: self._pictures[stay.best] for stay in stays.all()}
+            self._pictures[index] = picture if isinstance(picture, Encoded) else None
         return outcome
 
     async def _ask(self, question: Question) -> Decision:
@@ -138,23 +143,20 @@ class FindingJob(RequestJob):
         request = self._pipeline.resolver.resolve(replace(question, timeout=self._settings.timeout), self._snapshot)
         decision = own.completed(await self._pipeline.answer(request, own))
         models = dict.fromkeys(filter(None, [*self.trace.draft.model.split(" + "), *decision.model.split(" + ")]))
-        self.trace.note(model=" + ".join(models), config_id=digest({"check": decision.config_id, "ranking": REVISION}))
+        self.trace.note(model=" + ".join(models), config_id=digest({"check": decision.config_id, "ranking": SIGLIP_ID}))
         return decision
 
-    def _found(self, gathered: Gathered, stays: Stays, stay: Stay) -> Found:
-        times = int(stays.frames.from_ns[stay.first]), int(stays.frames.until_ns[stay.last])
-        return Found(gathered.cameras[stays.cameras[stay.best]][0], *self._loaded[stay.best], stay.score, *times)
-
-    def _conclusion(self, task: Task, gathered: Gathered, stays: Stays | None, count: int) -> Conclusion:
+    def _conclusion(self, task: Task, gathered: Gathered, stays: Stays, count: int) -> Conclusion:
         """With a doubt, the count is only a lower bound. That is enough unless it leaves the expectation open."""
         doubts, cures = list(gathered.doubts), [gathered.cure] if gathered.doubts else []
-        if stays and stays.unchecked:
+        if stays.unchecked:
             doubts.append(f"Frames that may show it were left unchecked: {stays.unchecked}.")
             cures.append("Search less at once, allow more results, which allows more checks, or raise timeout.")
-        if stays and stays.doubted:
-            doubts.append(f"Frames whose check was in doubt: {stays.doubted}.")
+        if doubted := stays.doubted:
+            doubts.append(f"Frames whose check was in doubt: {len(doubted)}.")
+            doubts += self._where_to_look([self._checked[index] for index in doubted if index in self._checked])
             cures.append("Try other words, or let the agents check, with the option strategy: direct.")
-        if stays and self._frames_elsewhere == len(stays.cameras):
+        if 0 < self._frames_elsewhere == len(stays.cameras):
             doubts.append("No frame was taken at the question's station.")
         expected = task.expected_range or Range.only(task.expect)
         side = expected.side(str(count)) or 0

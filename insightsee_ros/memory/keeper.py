@@ -9,15 +9,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from insightsee_ros.cameras.blank import blank_colour
+from insightsee_ros.cameras.decoding.rendering import name_of_rendering
 from insightsee_ros.cameras.transforms import jpeg
-from insightsee_ros.common.atomic import write_file
+from insightsee_ros.common.atomic import sync, write_file
 from insightsee_ros.common.private import make_private_folder
 from insightsee_ros.core import Failure, Status
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.memory.coverage import max_gap_ns
 from insightsee_ros.memory.selection import Glimpse, Selector
 from insightsee_ros.memory.source import MemoryFolder, pose_details
-from insightsee_ros.memory.store import StoreError
+from insightsee_ros.memory.store import StoreError, Unusable
 from insightsee_ros.memory.timeline import Timeline
 from insightsee_ros.settings.settings import Settings
 
@@ -27,10 +28,6 @@ LOCK_FILE = "memory.lock"
 
 _QUALITY = 85
 _BLOCK, _BYTES_IN_THE_STORE, _EMPTY_STORE = 4096, 3000, 80_000  # the second is for one frame, with its vector
-
-
-class InUse(StoreError):
-    """Another node writes to this folder, so its frames are not this robot's past."""
 
 
 @dataclass
@@ -58,7 +55,7 @@ class Keeper:
             self._lock.acquire(timeout=0)
             self._open()
         except Timeout:
-            raise InUse(f"Another node keeps its memory in {folder.path}. Give each node its own folder.") from None
+            raise Unusable(f"Another node keeps its memory in {folder.path}. Give each node its own folder.") from None
         except OSError:
             self.close()
             raise
@@ -80,7 +77,7 @@ class Keeper:
     def look(
         self, name: str, glimpse: Glimpse, clock_ns: int, settings: Settings, pose: PoseNow, *, at_once: bool
     ) -> bool:
-        """Keep the frame if the view has changed, and say whether it has. Raises a Failure for a bad frame."""
+        """Keep the frame if the view has changed, and say whether it has. If this raises, `interrupt` the camera."""
         camera, time_ns = self._cameras[name], clock_ns + self._timeline.offset_ns
         camera.selector.max_gap_ns = max_gap_ns(settings.max_frame_age)
         if not (selected := camera.selector.look(glimpse, time_ns, at_once=at_once)):
@@ -92,10 +89,9 @@ class Keeper:
             return False
         frame = selected.frame
         if not settings.allow_blank_frames and (colour := blank_colour(frame)):
-            self.interrupt(name)
             raise Failure(Status.BAD_FRAME, f"The frame is all {colour}. Check for a covered lens, fog or darkness.")
         details = {"stamp_ns": frame.header.stamp.ns or clock_ns, "frame_id": frame.header.frame_id}
-        details |= {"rotation": settings.all_cameras()[name].rotation, "rendering": frame.rendering}
+        details |= {"rotation": settings.all_cameras()[name].rotation, "rendering": name_of_rendering(frame)}
         details |= {"offset_ns": time_ns - clock_ns, "pose": pose_details(known) if (known := pose()) else None}
         picture = jpeg(frame, max_side=max(frame.width, frame.height), quality=_QUALITY)
         size = math.ceil(len(picture) / _BLOCK) * _BLOCK + _BYTES_IN_THE_STORE
@@ -106,6 +102,7 @@ class Keeper:
             tables.extend(camera.frame, time_ns if selected.follows else camera.seen_ns)
             number = tables.add(name, time_ns, details, size=size)
             write_file(self._folder.file_of(number), picture, private=True)
+            sync(self._folder.pictures)  # or a power cut could leave the frame listed without its picture
         self.size += size
         camera.frame, camera.details, camera.seen_ns = number, details, time_ns
         return True
@@ -118,14 +115,15 @@ class Keeper:
                     camera.selector.interrupt()  # its picture was lost, so the view must be kept anew
 
     def _open(self) -> None:
-        self._store.create()
+        if not self._folder.has_a_store():
+            self._store.create()
         self._timeline = Timeline(self._store)
         with self._store.transaction() as tables:
             sizes = dict(tables.execute("SELECT id, size FROM frames"))
         self.size = _EMPTY_STORE + sum(sizes.values())
         for file in list(self._folder.pictures.iterdir()):
-            if not (file.stem.isdecimal() and int(file.stem) in sizes):  # a crash has left it behind
-                file.unlink(missing_ok=True)
+            if not (file.stem.isdecimal() and int(file.stem) in sizes) and file.is_file():
+                file.unlink(missing_ok=True)  # a crash has left it behind
         self._make_room(0)
 
     def _make_room(self, size: int, for_camera: str = "") -> None:

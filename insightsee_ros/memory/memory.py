@@ -13,9 +13,10 @@ from insightsee_ros.core import Failure, Frame, SettingsError, Status, user_path
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.embedder import Embedder
-from insightsee_ros.memory.keeper import LOCK_FILE, InUse, Keeper, PoseNow
+from insightsee_ros.memory.keeper import LOCK_FILE, Keeper, PoseNow
 from insightsee_ros.memory.selection import Glimpse
 from insightsee_ros.memory.source import MemoryFolder
+from insightsee_ros.memory.store import Unusable
 from insightsee_ros.memory.timeline import Timeline
 from insightsee_ros.settings.settings import Settings
 
@@ -85,7 +86,7 @@ class Memory:
                     keeper.save_times()
                     if now := self._clock():
                         return keeper.advance(now)
-            except InUse:
+            except Unusable:
                 raise
             except OSError:
                 pass  # what was kept before can still be searched

@@ -30,6 +30,9 @@ class Ranked(NamedTuple):
         return Ranked._make(column[overlaps] for column in self)
 
 
+NO_FRAMES = Ranked._make([*np.zeros((3, 0), np.int64), np.zeros(0, np.float32)])
+
+
 class Ranking:
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
@@ -63,7 +66,7 @@ class Ranking:
         rows = self._rows[:, np.searchsorted(self._rows[_ID], first or np.inf) :]
         for code in self._codes.values():
             for last in np.flatnonzero(rows[_CAMERA] == code)[-1:]:
-                for frame in tables.frames("WHERE id = ?", int(rows[_ID, last])):
+                if frame := tables.first("WHERE id = ?", int(rows[_ID, last])):
                     rows[_UNTIL, last] = frame.until_ns
         statement = "SELECT id, camera, from_ns, until_ns FROM frames WHERE id > ? ORDER BY id"
         added = [

@@ -15,7 +15,7 @@ from insightsee_ros.memory.checks import Check
 from insightsee_ros.memory.coverage import Gap, described, gaps_within, max_gap_ns
 from insightsee_ros.memory.job import FindingJob, Found, Gathered
 from insightsee_ros.memory.memory import Memory
-from insightsee_ros.memory.ranking import Ranked
+from insightsee_ros.memory.ranking import NO_FRAMES, Ranked
 from insightsee_ros.memory.source import pose_of
 from insightsee_ros.memory.store import StoreError
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
@@ -67,7 +67,7 @@ class _RecallJob(FindingJob):
         late_ns, doubts, covered_ns = max_gap_ns(self._settings.max_frame_age), [], asked_ns - start_ns
         for name in needed:
             early_ns = 0 if since else late_ns  # cameras do not start at the same moment
-            gaps = gaps_within(ranked.get(name), Gap(start_ns, asked_ns), early_ns=early_ns, late_ns=late_ns)
+            gaps = gaps_within(ranked.get(name, NO_FRAMES), Gap(start_ns, asked_ns), early_ns=early_ns, late_ns=late_ns)
             if name not in everything:
                 doubts.append(f"The memory has no frame of the camera {name}.")
             elif gaps:
@@ -110,9 +110,9 @@ def _sighting(found: Found) -> Sighting:
     return Sighting(
         header=found.picture.header,
         camera=found.frame.camera,
-        score=found.score,
+        score=found.stay.score,
         pose=pose_of(found.frame),
         image=found.picture,
-        first_seen=Time.from_ns(found.from_ns - offset_ns),
-        last_seen=Time.from_ns(found.until_ns - offset_ns),
+        first_seen=Time.from_ns(found.stay.from_ns - offset_ns),
+        last_seen=Time.from_ns(found.stay.until_ns - offset_ns),
     )

@@ -7,14 +7,15 @@ from os import PathLike
 from typing import Any, NamedTuple, cast
 
 from insightsee_ros.answerers.request import Request
-from insightsee_ros.core import Failure, InputError, SettingsError, Status, user_path
-from insightsee_ros.core.recalling import Match, SearchDecision, SourceSearch
+from insightsee_ros.core import Failure, InputError, SettingsError, Status, printable, user_path
+from insightsee_ros.core.recalling import DEFAULT_MAX_RESULTS, Match, SearchDecision, SourceSearch
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.memory.checks import Check
 from insightsee_ros.memory.coverage import described
 from insightsee_ros.memory.indexes.opening import sources_at
 from insightsee_ros.memory.job import FindingJob, Found, Gathered, plan
 from insightsee_ros.memory.source import Source
+from insightsee_ros.memory.store import StoredFrame
 from insightsee_ros.networks.catalog import SIGLIP
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -45,10 +46,8 @@ def searching(engine: EngineRuntime, search: SourceSearch, paths: Paths, *, topi
             loading.result()
         except (Failure, SettingsError, OSError) as error:
             status = Status.BAD_REQUEST if isinstance(error, InputError) else Status.MODEL_ERROR
-            refused = engine.submit(
-                search, refusal=error if isinstance(error, Failure) else Failure(status, str(error))
-            )
-            searched = Searched(cast(SearchDecision, refused.wait()), [], None)
+            refusal = error if isinstance(error, Failure) else Failure(status, str(error))
+            searched = Searched(cast(SearchDecision, engine.submit(search, refusal=refusal).wait()), [], None)
         else:
             job = cast(_SearchJob, engine.submit(search, job=partial(_SearchJob, sources)))
             searched = Searched(cast(SearchDecision, job.wait()), job.found, check.request)
@@ -75,29 +74,35 @@ class _SearchJob(FindingJob):
         """The answer is about the frames that the sources have, and a remark names the times that they lack."""
         cameras, doubts, remarks = [], [], []
         for source in self._sources:
-            own = {
-                name: ranked
-                for name, ranked in source.ranking.rank(check.text).items()
-                if source.is_searched(name, check)
-            }
-            cameras += [(source, ranked) for ranked in own.values()]
-            if source.unreadable or not own:
-                lack = f"files that cannot be read: {source.unreadable}" if source.unreadable else "no frame to search"
-                doubts.append(f"{source.path} has {lack}.")
-            for name, gaps in ((name, gaps) for name, ranked in own.items() if (gaps := source.gaps(ranked))):
-                times = described(gaps, source.moment)
-                remarks.append(
-                    f"{source.path} has no usable frames of {name} {times}, so nothing is known of that time."
-                )
+            everything = source.ranking.rank(check.text)
+            searched = {name: ranked for name, ranked in everything.items() if source.is_searched(name, check)}
+            if source.unreadable:
+                doubts.append(f"{source.path} has files that cannot be read: {source.unreadable}.")
+            elif not searched:
+                doubts.append(f"{source.path} has no frame to search.")
+            for name, ranked in searched.items():
+                cameras.append((source, ranked))
+                if gaps := source.gaps(ranked):
+                    lack = f"no usable frames of {name} {described(gaps, source.moment)}"
+                    remarks.append(f"{source.path} has {lack}, so nothing is known of that time.")
         return Gathered(cameras, doubts, remark=" ".join(remarks))
 
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:
-        self.found = sorted(found, key=lambda own: -own.score)
-        return {"matches": tuple(map(_match, self.found))}
+        self.found = sorted(found, key=lambda own: -own.stay.score)
+        return {"matches": tuple(_match(own.source, own.frame, own.stay.score) for own in self.found)}
+
+    def _where_to_look(self, doubted: list[tuple[Source, StoredFrame]]) -> list[str]:
+        most = cast(SourceSearch, self._question).max_results or DEFAULT_MAX_RESULTS
+        places = [place_of(_match(source, frame, 0.0)) for source, frame in doubted[:most]]
+        more = " Allow more results to have more of them named." * (len(doubted) > most)
+        return [f"Look at {', '.join(places)}.{more}"] if places else []
 
 
-def _match(found: Found) -> Match:
-    source, file = found.source, found.source.file(found.frame)
-    return Match(
-        source=str(source.path), time=source.time(found.frame), image=str(file) if file else None, score=found.score
-    )
+def place_of(match: Match) -> str:
+    """Its picture or its bag, and its time, as one line of text."""
+    return printable(match.image or match.source) + ("" if match.time is None else f" at {match.time:.3f} s")
+
+
+def _match(source: Source, frame: StoredFrame, score: float) -> Match:
+    file = source.file(frame)
+    return Match(source=str(source.path), time=source.time(frame), image=str(file) if file else None, score=score)

@@ -7,15 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.transforms import upright
 from insightsee_ros.common.progress import with_progress
-from insightsee_ros.core import SECOND, Encoded, Failure, Frame, Header, InputError, Pixels, Status, Time
+from insightsee_ros.core import SECOND, Encoded, Failure, Frame, Header, Pixels, Status, Time
 from insightsee_ros.core.recalling import Pose
 from insightsee_ros.memory.checks import Check
 from insightsee_ros.memory.coverage import Gap, inner_gaps
 from insightsee_ros.memory.ranking import Ranked, Ranking
-from insightsee_ros.memory.store import Store, StoredFrame, StoreError
+from insightsee_ros.memory.store import Store, StoredFrame, StoreError, Unusable
 from insightsee_ros.networks.catalog import SIGLIP
 from insightsee_ros.networks.siglip.siglip import Floats, siglip_input
 
@@ -56,22 +57,18 @@ class Source(ABC):
         """A time of the store, for a message."""
         return f"{time_ns / SECOND:.1f} s"
 
-    def load(self, frame: int) -> tuple[StoredFrame, Frame | Encoded]:
-        """Raises a `bad_frame` Failure."""
-        try:
-            with self.store.transaction() as tables:
-                if not (stored := next(tables.frames("WHERE id = ?", frame), None)):
-                    raise Failure(Status.BAD_FRAME, f"A frame has just been removed from {self.path}.")
-            return stored, self.picture(stored)
-        except (OSError, InputError) as error:
-            raise Failure(Status.BAD_FRAME, str(error)) from error
+    def stored(self, frame: int) -> StoredFrame | None:
+        """None if the frame has just been removed, or the store cannot be read at present."""
+        with suppress(StoreError), self.store.transaction() as tables:
+            return tables.first("WHERE id = ?", frame)
+        return None
 
 
 def decoded(picture: Frame | Encoded, stored: StoredFrame) -> Frame:
     """A JPEG file does not say what the shades of a depth or thermal picture mean, so the store does."""
     frame = as_frame(picture)
-    rendering, prepared = stored.details.get("rendering") or frame.rendering, stored.details.get("prepared", False)
-    return replace(frame, rendering=rendering, prepared=prepared)
+    rendering = RENDERINGS.get(stored.details.get("rendering", ""), frame.rendering)
+    return replace(frame, rendering=rendering, prepared=stored.details.get("prepared", False))
 
 
 class MemoryFolder(Source):
@@ -80,6 +77,13 @@ class MemoryFolder(Source):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, Store(folder))
         self.pictures = folder / PICTURES_FOLDER
+
+    def has_a_store(self) -> bool:
+        """Raises StoreError if the pictures have lost theirs, because a new store would have them deleted."""
+        if not (exists := self.store.exists()) and any(self.pictures.glob("*.jpg")):
+            lost = f"{self.store.file} is missing or empty, but {self.pictures} holds pictures"
+            raise Unusable(f"{lost}. Restore the file, or move the pictures away to begin a new memory.")
+        return exists
 
     def file_of(self, frame: int) -> Path:
         return self.pictures / f"{frame:09d}.jpg"
@@ -114,8 +118,8 @@ class MemoryFolder(Source):
     ) -> bool:
         """Give its vector to the newest frame that has none. Returns whether there was one. Raises StoreError."""
         with self.store.transaction() as tables:
-            clause = "WHERE NOT has_vector AND until_ns >= ? AND from_ns <= ? ORDER BY id DESC LIMIT 1"
-            if not (stored := next(tables.frames(clause, *within), None)):
+            store_id, clause = tables.about("id"), "WHERE NOT has_vector AND until_ns >= ? AND from_ns <= ?"
+            if not (stored := tables.first(f"{clause} ORDER BY id DESC", *within)):
                 return False
         try:
             pixels = siglip_input(upright(as_frame(self.picture(stored)), stored.details["rotation"]))
@@ -128,7 +132,8 @@ class MemoryFolder(Source):
             return True
         vector = (embed or SIGLIP.get().picture_vector)(pixels)
         with self.store.transaction(writing=True) as tables:
-            tables.set_vector(stored.id, vector)
+            if tables.about("id") == store_id:  # a memory that was erased meanwhile gives this id to another frame
+                tables.set_vector(stored.id, vector)
         return True
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from insightsee_ros.core import SECOND
 from insightsee_ros.memory.checks import LIKELY, POSSIBLE, Check, Outcome, Seen
-from insightsee_ros.memory.ranking import Ranked
+from insightsee_ros.memory.ranking import NO_FRAMES, Ranked
 
 _LEAST_CHECKS, _SPARE_CHECKS = 16, 6  # the second is how many more than the results that are wanted
 _COST_OF_A_HIT = 0.5  # a thing that keeps being found is worth a deeper search
@@ -18,11 +18,10 @@ _NEAR_NS, _PENALTY = 5 * SECOND, 1.0  # the frames near a miss move down, so tha
 
 
 class Stay(NamedTuple):
-    """The numbers are places in the list of all frames."""
-
-    first: int
-    last: int
+    from_ns: int
+    until_ns: int
     best: int
+    """The place of its best frame in the list of all frames."""
     score: float
 
 
@@ -30,6 +29,7 @@ class Stays:
     """`search` may be cancelled. What it has found until then stands."""
 
     def __init__(self, cameras: Sequence[Ranked], check: Check, *, wanted: int, newest_first: bool) -> None:
+        cameras = cameras or [NO_FRAMES]
         self.frames = frames = Ranked._make(map(np.concatenate, zip(*cameras, strict=True)))
         self.cameras = np.repeat(np.arange(len(cameras)), [len(camera.ids) for camera in cameras])
         """For each frame, the place of its camera in `cameras`."""
@@ -48,8 +48,10 @@ class Stays:
         return int(((self._seen == Seen.UNCHECKED) & ~is_ruled_out).sum())
 
     @property
-    def doubted(self) -> int:
-        return int((self._seen == Seen.DOUBT).sum())
+    def doubted(self) -> list[int]:
+        """The frames whose check was in doubt, with the one that ranks best first."""
+        doubted = np.flatnonzero(self._seen == Seen.DOUBT)
+        return list(map(int, doubted[np.argsort(-self.frames.logits[doubted], kind="stable")]))
 
     async def search(self, look: Callable[[int, bool], Awaitable[Outcome]]) -> None:
         """`look` checks a frame, and is told whether that lies within a stay."""
@@ -79,7 +81,7 @@ class Stays:
 
     def found(self) -> list[Stay]:
         """At most as many as are wanted: the newest first, or else the best first."""
-        stays = sorted(self.all(), key=lambda stay: (self.frames.until_ns[stay.last], stay.last), reverse=True)
+        stays = sorted(self.all(), key=lambda stay: (stay.until_ns, stay.best), reverse=True)
         return (stays if self._newest_first else sorted(stays, key=lambda stay: -stay.score))[: self._wanted]
 
     def all(self) -> list[Stay]:
@@ -90,14 +92,15 @@ class Stays:
         stays = []
         for own in np.split(shown, np.flatnonzero(~goes_on) + 1) if len(shown) else ():
             best = max(own[self._seen[own] == Seen.YES].tolist()[::-1], key=self._scores.__getitem__)
-            stays.append(Stay(int(own[0]), int(own[-1]), best, self._scores[best]))
+            times = int(self.frames.from_ns[own[0]]), int(self.frames.until_ns[own[-1]])
+            stays.append(Stay(*times, best, self._scores[best]))
         return stays
 
     def _next(self) -> int | None:
         frames, found = self.frames, self.found()
         is_open = (self._seen == Seen.UNCHECKED) & ~np.isnan(frames.logits)
         if len(found) == self._wanted:  # only a newer stay, or more of the same ones, can change the result
-            is_open &= (frames.until_ns >= max(1, frames.from_ns[found[-1].first])) & self._newest_first
+            is_open &= (frames.until_ns >= max(1, found[-1].from_ns)) & self._newest_first
         is_likely = is_open & ((frames.logits >= LIKELY) & self._newest_first)
         if is_likely.any():
             likely = np.flatnonzero(is_likely)[::-1]

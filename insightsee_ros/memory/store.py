@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from insightsee_ros.common.private import make_private_folder
+from insightsee_ros.networks.siglip.checkpoint import SIGLIP_ID
 from insightsee_ros.networks.siglip.siglip import Floats
 
 STORE_FILE, FORMAT_VERSION = "memory.sqlite", 1
-"""Raise the version when the tables change, or when the same picture would get another vector."""
+"""A new version, or a new SIGLIP_ID, needs a migration in `Store.create`, because users keep their memories."""
 VECTOR_TYPE, VECTOR_SCALE = np.dtype("<i2"), 32767
 
 _SECONDS_FOR_A_LOCK = 30
@@ -30,9 +30,7 @@ _TABLES = f"""
     CREATE TABLE vectors (
         id INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER UNIQUE REFERENCES frames ON DELETE CASCADE, vector BLOB
     );
-    CREATE TABLE files (key TEXT, frame INTEGER REFERENCES frames ON DELETE CASCADE, is_kept INTEGER);
-    CREATE INDEX files_by_frame ON files (frame);
-    INSERT INTO about VALUES ('id', '{{id}}');
+    INSERT INTO about VALUES ('id', lower(hex(randomblob(16)))), ('network', '{SIGLIP_ID}');
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
@@ -43,7 +41,7 @@ class StoreError(OSError):
 
 
 class Unusable(StoreError):
-    """The store is damaged, or has another format."""
+    """The store must not even be searched: it is damaged, has another format or network, or is another node's."""
 
 
 class StoredFrame(NamedTuple):
@@ -76,8 +74,11 @@ class Tables:
         for *cells, details in self.execute(f"SELECT {columns} FROM frames {clause}", values):
             yield StoredFrame._make([*cells, json.loads(details)])
 
+    def first(self, clause: str, *values: object) -> StoredFrame | None:
+        return next(self.frames(f"{clause} LIMIT 1", *values), None)
+
     def last(self) -> StoredFrame | None:
-        return next(self.frames("ORDER BY id DESC LIMIT 1"), None)
+        return self.first("ORDER BY id DESC")
 
     def last_id(self) -> int:
         return last.id if (last := self.last()) else 0
@@ -115,28 +116,37 @@ class Store:
     def create(self) -> None:
         """An existing store is left as it is. Only one process may do this at a time."""
         make_private_folder(self.folder)
-        if not self.file.exists():
+        if not self.exists():
             self.file.touch(0o600)  # SQLite gives its journal the same mode
-        with self._connection() as connection:
-            if not _version(connection):
-                connection.executescript(_TABLES.format(id=uuid.uuid4().hex))
+            with self._connection() as connection:
+                connection.executescript(_TABLES)
 
     def exists(self) -> bool:
+        """A crash in `create` leaves a file without tables, which does not count."""
         if not self.file.exists():
             return False
         with self._connection() as connection:
-            return bool(_version(connection))
+            return bool(connection.execute("SELECT 1 FROM sqlite_master").fetchone())
 
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[Tables]:
         with self._connection() as connection:
-            if (version := _version(connection)) > FORMAT_VERSION:
-                formats = f"has the format {version}, and this version reads {FORMAT_VERSION}"
-                raise Unusable(f"{self.file} {formats}. Upgrade insightsee.")
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            yield Tables(connection)
+            self._check_format(tables := Tables(connection))
+            yield tables
             connection.commit()
+
+    def _check_format(self, tables: Tables) -> None:
+        (version,) = tables.execute("PRAGMA user_version").fetchone()
+        if not version:
+            raise Unusable(f"{self.file} is empty, or is another program's file. Choose another folder.")
+        if version != FORMAT_VERSION:
+            formats = f"has the format {version}, and this version reads {FORMAT_VERSION}"
+            raise Unusable(f"{self.file} {formats}. Upgrade insightsee.")
+        if (network := tables.about("network")) != SIGLIP_ID:
+            networks = f"has the vectors of the network {network!r}, and this version has {SIGLIP_ID!r}"
+            raise Unusable(f"{self.file} {networks}. Use the version of insightsee that wrote it, or a later one.")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -148,8 +158,4 @@ class Store:
         except sqlite3.OperationalError as error:
             raise StoreError(f"{self.file} cannot be used: {error}. Check its disk and its permissions.") from error
         except sqlite3.DatabaseError as error:
-            raise Unusable(f"{self.file} is damaged ({error}). Delete it to begin a new one.") from error
-
-
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+            raise Unusable(f"{self.file} is damaged ({error}). Move its folder away to begin a new one.") from error

@@ -31,8 +31,8 @@ class BlockNames(NamedTuple):
     mlp_output: str
 
 
-CLIP_BLOCK = BlockNames(
-    "layer_norm1", *(f"self_attn.{name}_proj" for name in ("q", "k", "v", "out")), "layer_norm2", "mlp.fc1", "mlp.fc2"
+CLIP_BLOCK = BlockNames._make(
+    ["layer_norm1", *(f"self_attn.{name}_proj" for name in ("q", "k", "v", "out")), "layer_norm2", "mlp.fc1", "mlp.fc2"]
 )
 
 

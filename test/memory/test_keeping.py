@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from insightsee_ros import Engine, Frame, Header, Pose, Question, Settings, SettingsError, Status
+from insightsee_ros.cameras.decoding.rendering import RENDERINGS
 from insightsee_ros.memory.health import check_memory
 from insightsee_ros.memory.selection import Glimpse, Selector
 from support.datasets import encoded
@@ -180,21 +181,63 @@ def test_two_nodes_cannot_share_a_folder(make_robot):
     assert (decision.status, "its own folder" in decision.message) == (Status.MODEL_ERROR, True)
 
 
-@pytest.mark.parametrize("words", ["Upgrade insightsee", "damaged"])
-def test_a_store_that_cannot_be_read_is_reported_and_left_alone(make_robot, words):
+def changing(statement):
+    def change(file):
+        with closing(sqlite3.connect(file)) as connection:
+            connection.executescript(statement)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (changing("PRAGMA user_version = 2"), "Upgrade insightsee"),
+        (changing("PRAGMA user_version = 0"), "another program's"),
+        (changing("UPDATE about SET value = 'siglip3' WHERE name = 'network'"), "network 'siglip3'"),
+        (lambda file: file.write_bytes(b"\xff" * 5000), "damaged"),
+        (lambda file: file.write_bytes(b""), "missing or empty"),
+    ],
+)
+def test_a_store_that_cannot_be_read_is_reported_and_left_alone(make_robot, change, words):
     first = make_robot()
     first.sees(place(1, 40))
     first.recall()
     first.close()
-    with closing(sqlite3.connect(file := first.memory.folder.store.file)) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    if words == "damaged":
-        file.write_bytes(b"\xff" * 5000)
+    change(file := first.memory.folder.store.file)
     before, second = (file.read_bytes(), first.frames()), make_robot()
     decision = second.recall()
     assert (decision.status, words in decision.message) == (Status.MODEL_ERROR, True)
     finding = next(check_memory(second.engine.settings))
     assert (finding.grade, words in finding.message, before) == ("failed", True, (file.read_bytes(), first.frames()))
+
+
+def test_a_folder_among_the_pictures_is_left_alone(make_robot, tmp_path):
+    (thumbnails := tmp_path / "memory" / "memory-frames" / ".thumbnails").mkdir(parents=True)
+    robot = make_robot()
+    robot.sees(place(1, 40))
+    assert (robot.recall().answer, thumbnails.is_dir()) == ("1", True)
+
+
+def test_a_rendering_is_stored_by_its_name_so_that_its_sentence_may_change(networks, server, tmp_path, monkeypatch):
+    with Engine(Settings(memory=str(tmp_path), base_url=server.url, model="scripted")) as engine:
+        engine.remember(Frame(place(1, 40), rendering=RENDERINGS["thermal"]))
+        monkeypatch.setitem(RENDERINGS, "thermal", "Its shades are heat.")
+        engine.recall("block", strategy="direct")
+    assert "Its shades are heat." in str(server.calls[0].body)
+
+
+def test_a_vector_of_an_erased_memory_does_not_reach_the_new_one(robot, networks, tmp_path):
+    def erase():
+        networks[0].before_each = lambda: None
+        shutil.rmtree(tmp_path / "memory")
+        robot.sees(place(2, 40))
+
+    robot.memory.embedder.close()
+    robot.sees(place(1))
+    networks[0].before_each = erase
+    robot.memory.folder.embed_next()
+    assert robot.memory.folder.count_without_vector() == 1
 
 
 def test_frames_are_embedded_at_idle_priority_and_only_between_requests(robot, networks, server):

@@ -5,19 +5,20 @@ import json
 import shutil
 import stat
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from insightsee_ros import Engine, Frame, Question, Settings, Status
+from insightsee_ros import Engine, Frame, Question, Roi, Settings, Status
 from insightsee_ros.cli.main import main
 from insightsee_ros.data.records.recorder import Recorder
 from insightsee_ros.memory.health import check_memory
 from insightsee_ros.review.sources.opening import Inputs, open_source
 from support.datasets import write_bag
 from support.locating import COFFEE
-from support.memory import place, with_noise, write_drive
+from support.memory import place, red_share, with_noise, write_drive
 
 DRIVE = [place(1), place(2, 20), place(3), place(4), place(5, 40), place(5, 40), place(6)]
 
@@ -140,6 +141,40 @@ def test_a_file_that_cannot_be_read_is_not_none(tmp_path, networks):
     for _ in range(2):
         code, matches, said = search("block", folder)
         assert (code, matches, "b.jpg" in said) == (3, [], True)
+
+
+def test_frames_whose_check_was_in_doubt_are_named_best_first(bag, networks, tmp_path):
+    networks[1].is_blind, folder = lambda pixels: True, save(tmp_path / "pictures", a=place(7), b=place(8, 39))
+    code, matches, said = search("block", folder, bag)
+    assert (code, matches) == (3, [])
+    assert f"in doubt: 2. Look at {bag} at 4.000 s, {folder / 'b.png'}. Try" in said
+    assert f"Look at {bag} at 4.000 s. Allow more" in search("block", folder, bag, "--top", 1)[2]
+
+    networks[1].is_blind = lambda pixels: red_share(pixels) > 0.05
+    code, matches, said = search("block", bag)
+    assert (code, [match["time"] for match in matches], f"Look at {bag} at 4.000 s." in said) == (0, [1], True)
+
+
+def test_a_view_is_found_in_a_later_record_when_the_one_that_stood_for_it_is_deleted(make_engine, networks, tmp_path):
+    recorder, engine = Recorder(str(records := tmp_path / "records"), max_mb=1), make_engine(strategy="direct")
+    engine.observe(recorder.observe)
+    for number in (2, 3):  # only the second picture changes
+        pictures = [Frame(place(1, 40)), Frame(place(number))]
+        engine.ask(
+            Question(
+                "Is it?", images=pictures, rois=[Roi(0, 0, 160, 120), Roi(0, 0, 160, 100)], request_id=f"r{number}"
+            )
+        )
+    recorder.close()
+    [first] = column("image", "block", records)
+    shutil.rmtree(Path(first).parent)
+    assert [image[-9:] for image in column("image", "block", records)] == ["-r3/1.jpg"]
+
+
+def test_another_programs_memory_sqlite_is_no_memory(tmp_path, networks):
+    folder = save(tmp_path / "project", a=place(1, 40))
+    (folder / "memory.sqlite").write_bytes(b"notes" * 1000)
+    assert column("image", "block", folder) == [str(folder / "a.png")]
 
 
 def test_a_source_with_nothing_in_it_is_an_error(tmp_path, networks):

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin, TiffImagePlugin, Unid
 from insightsee_ros.cameras.decoding.alpha import flattened
 from insightsee_ros.cameras.decoding.deep_colour import decode_deep_colour, has_deep_colour
 from insightsee_ros.cameras.decoding.limits import check_size, too_large
-from insightsee_ros.cameras.decoding.rendering import RENDERINGS
+from insightsee_ros.cameras.decoding.rendering import RENDERINGS, name_of_rendering
 from insightsee_ros.cameras.decoding.video import refuse_video
 from insightsee_ros.cameras.transforms import red_and_blue_swapped
 from insightsee_ros.cameras.visible import visible_as_comment
@@ -69,9 +69,8 @@ def grey_encoding(data: bytes) -> str:
 def as_png(frame: Frame) -> bytes:
     """Lossless, with the rendering in the metadata. Only its name is stored, so a file cannot inject prompt text."""
     metadata = PngImagePlugin.PngInfo()
-    for name, rendering in RENDERINGS.items():
-        if rendering == frame.rendering:
-            metadata.add_text(_RENDERING_KEY, name)
+    if name := name_of_rendering(frame):
+        metadata.add_text(_RENDERING_KEY, name)
     if comment := visible_as_comment(frame):
         metadata.add_text("comment", comment)
     Image.fromarray(frame.pixels).save(file := io.BytesIO(), "PNG", compress_level=1, pnginfo=metadata)

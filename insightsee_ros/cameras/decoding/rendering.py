@@ -43,6 +43,11 @@ def rendered(plane: NDArray[Any], content: Content) -> Frame:
     return Frame(_grey(_stretched(plane, min_span=1e-6) if floats else to_8_bits(plane)))
 
 
+def name_of_rendering(frame: Frame) -> str:
+    """Its key in RENDERINGS. It is empty for a photograph."""
+    return next((name for name, sentence in RENDERINGS.items() if sentence == frame.rendering), "")
+
+
 def captioned(pixels: Pixels, content: Content) -> Frame:
     """A Frame of pixels that need no rendering. Depth or heat that the camera itself rendered gets a caption."""
     return Frame(pixels, rendering=RENDERINGS.get(f"camera's {content}", ""))

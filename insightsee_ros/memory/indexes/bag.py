@@ -14,7 +14,7 @@ from insightsee_ros.cameras.blank import blank_colour
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.transforms import upright
 from insightsee_ros.common.progress import bar
-from insightsee_ros.core import SECOND, Encoded, Failure, Frame, InputError
+from insightsee_ros.core import SECOND, Encoded, Failure, Frame, InputError, Status
 from insightsee_ros.data.bags.bag import Bag, BagFrame
 from insightsee_ros.data.bags.folder import METADATA_FILE
 from insightsee_ros.memory.coverage import Gap, gaps_within, max_gap_ns
@@ -37,7 +37,10 @@ class BagIndex(Index):
 
     def picture(self, stored: StoredFrame) -> Frame | Encoded:
         part, checksum = stored.details["part"], stored.details["checksum"]
-        return self._bag.frame_at(part, self._topic, stored.from_ns, checksum, self._camera.content).load()
+        try:
+            return self._bag.frame_at(part, self._topic, stored.from_ns, checksum, self._camera.content).load()
+        except (OSError, InputError) as error:
+            raise Failure(Status.BAD_FRAME, str(error)) from error
 
     def time(self, stored: StoredFrame) -> float:
         return round((stored.from_ns - self._bag.start_ns) / SECOND, 3)

@@ -21,6 +21,10 @@ from insightsee_ros.memory.store import StoredFrame, Tables
 logger = logging.getLogger(__name__)
 
 _MAX_WARNINGS = 5
+# A row for each picture that has been read: it is one of its file's `pictures`, and `frame` stands for it.
+_TABLE = """CREATE TABLE IF NOT EXISTS files (
+    key TEXT, picture INTEGER, pictures INTEGER, frame INTEGER REFERENCES frames ON DELETE CASCADE, is_kept INTEGER
+)"""
 
 
 class FileIndex(Index):
@@ -48,17 +52,20 @@ class FileIndex(Index):
     def _steps(self) -> Iterator[Step]:
         keys = {key: file for file in self._files if (key := self._key_of(file))}
         with self.store.transaction(writing=True) as tables:
-            listed = tables.execute("SELECT key, frame, is_kept FROM files").fetchall()
-            tables.remove({frame for key, frame, is_kept in listed if is_kept and key not in keys})
-            known = {key for (key,) in tables.execute("SELECT key FROM files")}
+            tables.execute(_TABLE)
+            tables.execute("CREATE INDEX IF NOT EXISTS files_by_frame ON files (frame)")
+            kept = tables.execute("SELECT key, frame FROM files WHERE is_kept").fetchall()
+            tables.remove(frame for key, frame in kept if key not in keys)
+            read = set(tables.execute("SELECT key, picture FROM files"))
+            known = {key for (key,) in tables.execute("SELECT key FROM files GROUP BY key HAVING count(*) = pictures")}
         if not (new := {key: file for key, file in keys.items() if key not in known}):
             return
         selectors, last_kept = defaultdict[str, Selector](Selector), dict[str, int]()
 
-        def write(key: str, view: str, details: dict[str, Any] | None, tables: Tables) -> None:
+        def write(row: tuple[str, int, int], view: str, details: dict[str, Any] | None, tables: Tables) -> None:
             if details:
                 last_kept[view] = tables.add(details.get("question", ""), 0, details)
-            tables.execute("INSERT INTO files VALUES (?, ?, ?)", [key, last_kept[view], bool(details)])
+            tables.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", [*row, last_kept[view], bool(details)])
 
         progress = {"total": len(keys), "initial": len(keys) - len(new)}
         for key, file in bar(f"Indexing {self.path.resolve().name}", iterable=new.items(), **progress):
@@ -69,9 +76,11 @@ class FileIndex(Index):
             except (Failure, SettingsError, OSError) as error:
                 self._leave_out(file, error)
                 continue
-            for view, details, frame in pictures:
-                is_kept = selectors[view].look(Glimpse.of(frame), 0, at_once=True)
-                yield Step(partial(write, key, view, details if is_kept else None), frame if is_kept else None)
+            for number, (view, details, frame) in enumerate(pictures):
+                if (key, number) not in read:
+                    is_kept = selectors[view].look(Glimpse.of(frame), 0, at_once=True)
+                    add = partial(write, (key, number, len(pictures)), view, details if is_kept else None)
+                    yield Step(add, frame if is_kept else None)
 
     def _key_of(self, file: Path) -> str:
         try:

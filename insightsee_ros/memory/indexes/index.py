@@ -22,14 +22,14 @@ from insightsee_ros.networks.siglip.siglip import Floats, siglip_input
 
 logger = logging.getLogger(__name__)
 
+_MAX_THREADS = 4
+_Write = Callable[[Tables], object]
+
 
 class Step(NamedTuple):
-    write: Callable[[Tables], object]
+    write: _Write
     new_frame: Frame | None = None
     """The upright frame, if `write` adds one to the store. It then gets its vector in the same transaction."""
-
-
-_MAX_THREADS = 4
 
 
 def cache_folder() -> Path:
@@ -68,25 +68,23 @@ class Index(Source):
 
     def _update(self) -> None:
         self.store.create()
-        threads, waiting = (
-            min(usable_cores(), _MAX_THREADS),
-            deque[tuple[Callable[[Tables], object], Future[Floats] | None]](),
-        )
-
-        def write_down_to(length: int) -> None:
-            while len(waiting) > length:
-                write, embedding = waiting.popleft()
-                vector = embedding.result() if embedding else None
-                with self.store.transaction(writing=True) as tables:
-                    write(tables)
-                    if vector is not None:
-                        tables.set_vector(tables.last_id(), vector)
-
+        threads, waiting = min(usable_cores(), _MAX_THREADS), deque[tuple[_Write, Future[Floats] | None]]()
         with ThreadPoolExecutor(threads) as pool:
             for write, frame in self._steps():
-                if frame:
-                    SIGLIP.get().open_picture_tower()
-                embedding = pool.submit(SIGLIP.get().picture_vector, siglip_input(frame)) if frame else None
-                waiting.append((write, embedding))
-                write_down_to(threads)
-            write_down_to(0)
+                waiting.append((write, _embedding(frame, pool) if frame else None))
+                if len(waiting) > threads:
+                    self._write(*waiting.popleft())
+            while waiting:
+                self._write(*waiting.popleft())
+
+    def _write(self, write: _Write, embedding: Future[Floats] | None) -> None:
+        vector = embedding.result() if embedding else None
+        with self.store.transaction(writing=True) as tables:
+            write(tables)
+            if vector is not None:
+                tables.set_vector(tables.last_id(), vector)
+
+
+def _embedding(frame: Frame, pool: ThreadPoolExecutor) -> Future[Floats]:
+    (network := SIGLIP.get()).open_picture_tower()
+    return pool.submit(network.picture_vector, siglip_input(frame))

@@ -27,6 +27,7 @@ def sources_at(path: Path, stack: ExitStack, *, topic: str, camera: CameraOption
     folder = path if path.is_dir() else path.parent
     files = list(files_in(path)) if path.is_dir() else [Path(path.name)]
     memories = [file.parent for file in files if file.name == STORE_FILE]
+    memories = [own for own in memories if (folder / own / PICTURES_FOLDER).is_dir()]  # other programs use that name
     bag_folders = {file.parent for file in files if file.name == METADATA_FILE}
     bag_folders = {own for own in bag_folders if any(map(is_bag_name, (folder / own).iterdir()))}
     bags = [*sorted(bag_folders), *(file for file in files if is_bag_name(file) and file.parent not in bag_folders)]
