@@ -11,6 +11,7 @@ from support.bay import QUESTION, labels_in, write_sample
 from support.datasets import write_bag
 from support.locating import find_red, write_targets
 from support.processes import INSIGHTSEE, insightsee
+from support.release import RELEASES
 from support.review import Review
 
 
@@ -131,3 +132,12 @@ def test_a_port_that_is_taken_is_refused_with_the_cure(sample):
         refused = insightsee("review", sample, "--port", port, "--no-browser")
     assert first.address.startswith("http://127.0.0.1:")
     assert (refused.returncode, "Choose another --port" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("inside", "form"), [("old", "{}"), ("", "(cd old && {})")])
+def test_a_run_that_cannot_be_resumed_gives_its_flags_to_a_new_run(review, tmp_path, monkeypatch, inside, form):
+    shutil.copytree(RELEASES / "0.2.0", tmp_path / "old")
+    monkeypatch.chdir(tmp_path / inside)
+    command = "insightsee eval bay.jsonl --strategy taught --classifier bay.classifier"
+    expected = form.format(f"{command} --out run-taught-2 --baseline run-taught")
+    assert review(tmp_path / "old" / "run-taught").session.next_commands()[0].command == expected
