@@ -49,7 +49,7 @@ def sample(
     question without a station, give --question, and --every or --on.
     """
     from insightsee_ros.answers.task import Task
-    from insightsee_ros.data.bags.sampling import sample_bags, write_sample
+    from insightsee_ros.data.bags.sampling import sample_bags
     from insightsee_ros.data.bags.visits import VisitFinder
     from insightsee_ros.data.records.format import LABELS_FILE
     from insightsee_ros.review.shell import shell_command
@@ -60,9 +60,8 @@ def sample(
     if settings and (not question or (name and settings.questions[name].station)):
         if choices or (every and on):
             raise click.UsageError("The questions at stations take no --choice, and only one of --every and --on.")
-        finder = VisitFinder(settings, only=name, **times)
-        count = write_sample(bags, out, lambda opened: finder.best_frames(opened, most=most or 0))
-        for station, visits in finder.visit_counts.items():
+        count, visits_to = VisitFinder(settings, only=name, **times).sample(bags, out, most=most or 0)
+        for station, visits in visits_to.items():
             click.echo(printable(f"Found {visits} visit{'s' * (visits != 1)} to {station.path}."))
     elif not question:
         raise click.UsageError("Give --question, or the --config that declares the stations.")
@@ -73,5 +72,5 @@ def sample(
         count = sample_bags(bags, out, most=most or 0, question=question, choices=choices, **times)
     click.echo(f"Wrote {count} pictures and {out / LABELS_FILE}. Label them in a browser with:")
     click.echo(f"  {shell_command('review', out, {'--config': config})}")
-    if len(question.split()) == 1 and not config:
-        click.echo("If the question is a name, add --config with the node's YAML file, there and for `teach`.")
+    if not config:
+        click.echo("If the node's YAML file declares this question, add it with --config, there and for `teach`.")

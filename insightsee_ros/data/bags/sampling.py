@@ -6,8 +6,8 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -51,27 +51,31 @@ def sample_bags(
     content: Content = "auto",
 ) -> int:
     """Write a sample for one question, with frames that are chosen by their times."""
-
-    def by_time(bags: list[Bag]) -> list[Sampled]:
+    with bags_to_sample(paths, out) as bags:
         frames = [own for bag in bags for own in frames_by_time(bag, bag.frames(topic, content), every=every, on=on)]
         if not frames:
             raise InputError(f"No usable picture was found when {on} fired. Check the topics.")
-        return [Sampled(frame, [question], choices) for frame in evenly_spread(frames, most)]
-
-    return write_sample(paths, out, by_time)
+        return write_sample(bags, [Sampled(frame, [question], choices) for frame in evenly_spread(frames, most)], out)
 
 
-def write_sample(paths: Sequence[Path], out: Path, choose: Callable[[list[Bag]], list[Sampled]]) -> int:
-    """Return the number of pictures written. The sheet is written last, so it never names a missing picture."""
+@contextmanager
+def bags_to_sample(paths: Sequence[Path], out: Path) -> Iterator[list[Bag]]:
+    """Opens the bags, unless `out` already has a sheet."""
     check_no_sheet(out)
-    with ExitStack() as stack, ExitStack() as undo:
-        bags = [Bag(path, stack) for path in paths]
-        chosen = sorted(choose(bags), key=lambda own: (bags.index(own.frame.bag), own.frame.topic, own.frame.time))
-        (out / "images").mkdir(parents=True, exist_ok=True)
-        topics, rows = sorted({own.frame.topic for own in chosen if own.place}), list[dict[str, str]]()
+    with ExitStack() as stack:
+        yield [Bag(path, stack) for path in paths]
+
+
+def write_sample(bags: list[Bag], chosen: list[Sampled], out: Path) -> int:
+    """Return the number of pictures written. The sheet is written last, so it never names a missing picture."""
+    chosen = sorted(chosen, key=lambda own: (bags.index(own.frame.bag), own.frame.topic, own.frame.time))
+    topics, rows = sorted({own.frame.topic for own in chosen if own.place}), list[dict[str, str]]()
+    (out / "images").mkdir(parents=True, exist_ok=True)
+    with ExitStack() as undo:
         for own in with_progress(chosen, "Writing pictures"):
-            name = _name(own.frame, bags.index(own.frame.bag) + 1, topics)
-            rows += _rows(name, own) if _save(name, own.frame, out, undo) else []
+            if frame := decoded(own.frame):
+                save_picture(name := _name(own.frame, bags.index(own.frame.bag) + 1, topics), frame, out, undo)
+                rows += _rows(name, own)
         if not rows:
             raise InputError("No usable picture was found. Check the topics.")
         used = [name for name in _COLUMNS if name not in _OPTIONAL_COLUMNS or any(row[name] for row in rows)]
@@ -128,14 +132,13 @@ def _rows(name: str, sampled: Sampled) -> list[dict[str, str]]:
     ]
 
 
-def _save(name: str, frame: BagFrame, out: Path, undo: ExitStack) -> bool:
-    """Write a frame's picture, if it can be decoded."""
+def decoded(frame: BagFrame) -> Frame | None:
+    """None, with a warning, for a frame that cannot be decoded."""
     try:
-        save_picture(name, as_frame(frame.load()), out, undo)
+        return as_frame(frame.load())
     except Failure as failure:
         logger.warning("%s at %.3f s is left out: %s", frame.bag.path, frame.time, failure)
-        return False
-    return True
+        return None
 
 
 def save_picture(name: str, frame: Frame, out: Path, undo: ExitStack) -> None:

@@ -1,24 +1,31 @@
 """Finds the robot's visits to its stations in bags, and the best frame of each visit."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 
 from insightsee_ros.cameras.decoding.content import base_topic
-from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.stations.details import SmallFrame
 from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.cameras.stations.station import NotAtStation, Station
 from insightsee_ros.common.progress import with_progress
-from insightsee_ros.core import Content, Failure, Frame, InputError, Roi, listed
+from insightsee_ros.core import Content, Frame, InputError, Roi, listed
 from insightsee_ros.data.bags.bag import Bag, BagFrame
-from insightsee_ros.data.bags.sampling import Sampled, evenly_spread, frames_by_time
+from insightsee_ros.data.bags.camera_names import cameras_named_for
+from insightsee_ros.data.bags.sampling import (
+    Sampled,
+    bags_to_sample,
+    decoded,
+    evenly_spread,
+    frames_by_time,
+    write_sample,
+)
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
 from insightsee_ros.settings.settings import Settings
 
@@ -69,19 +76,18 @@ class VisitFinder:
             )
         if others := [name for name, named in settings.questions.items() if not (only or named.station)]:
             logger.warning("These questions have no station, and get no rows: %s.", ", ".join(others))
-        self.visit_counts = Counter({station: 0 for own in self._by_camera.values() for station in own})
 
-    def best_frames(self, bags: Sequence[Bag], *, most: int) -> list[Sampled]:
-        found: dict[Station, list[Sampled]] = {station: [] for station in self.visit_counts}
-        for bag in bags:
-            for camera, questions in self._by_camera.items():
+    def sample(self, paths: Sequence[Path], out: Path, *, most: int) -> tuple[int, dict[Station, int]]:
+        """Write the best frames. Returns the number of pictures, and the number of visits found to each station."""
+        found: dict[Station, list[Sampled]] = {station: [] for own in self._by_camera.values() for station in own}
+        with bags_to_sample(paths, out) as bags:
+            for bag, (camera, questions) in product(bags, self._by_camera.items()):
                 for station, best in self._visits(self._frames(bag, camera), questions):
                     found[station].append(Sampled(best.frame, best.names, place=Path(station.path).stem))
-        self.visit_counts.update({station: len(own) for station, own in found.items()})
-        if not any(found.values()):
-            cure = self._hint or "Check the topic, and that the stations' pictures are frames of this camera."
-            raise InputError(f"No frame shows a station with the region of one of its questions. {cure}")
-        return [sampled for own in found.values() for sampled in evenly_spread(own, most)]
+            if not (chosen := [sampled for own in found.values() for sampled in evenly_spread(own, most)]):
+                cure = self._hint or "Check the topic, and that the stations' pictures are frames of this camera."
+                raise InputError(f"No frame shows a station with the region of one of its questions. {cure}")
+            return write_sample(bags, chosen, out), {station: len(own) for station, own in found.items()}
 
     def _frames(self, bag: Bag, name: str) -> list[BagFrame]:
         camera = self._settings.all_cameras()[name]
@@ -94,9 +100,9 @@ class VisitFinder:
         is_meant = name == DEFAULT_CAMERA or len(self._by_camera) == 1
         if is_meant and self._topic:
             return self._topic
-        own = base_topic(self._settings.all_cameras()[name].topic).lstrip("~/")
-        fitting = [topic for topic in bag.image_topics if f"/{base_topic(topic)}".endswith(f"/{own}")]
-        if name != DEFAULT_CAMERA and len(set(map(base_topic, fitting))) == 1:
+        cameras = self._settings.all_cameras()
+        fitting = [topic for topic in bag.image_topics if name in cameras_named_for(topic, cameras)]
+        if len(set(map(base_topic, fitting))) == 1:
             return fitting[0]
         if not is_meant:
             raise InputError(
@@ -120,10 +126,7 @@ class VisitFinder:
         yield from ((station, visit.best) for station, visit in current.items())
 
     def _stations_in(self, stored: BagFrame, questions: _Questions) -> dict[Station, _Candidate]:
-        try:
-            frame = as_frame(stored.load())
-        except Failure as failure:
-            logger.warning("%s at %.3f s is left out: %s", stored.bag.path, stored.time, failure)
+        if not (frame := decoded(stored)):
             return {}
         seen, sharpness = {}, _sharpness(frame)
         for station, names in questions.items():

@@ -1,10 +1,10 @@
 """Which of the settings' cameras published each topic of a dataset."""
 
 import logging
-import re
 
 from insightsee_ros.cameras.decoding.content import base_topic
 from insightsee_ros.data.bags.bag import BagFrame
+from insightsee_ros.data.bags.camera_names import cameras_named_for
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA, NamedCamera
 from insightsee_ros.settings.settings import Settings
@@ -52,14 +52,7 @@ def cameras_by_topic(items: list[Item], settings: Settings) -> dict[str, NamedCa
 
 
 def _camera_named_for(topic: str, cameras: dict[str, NamedCamera]) -> str:
-    """A relative topic in the settings may be in any namespace. The longest topic that fits wins."""
-    published, fitting = "/" + base_topic(topic).lstrip("/"), {}
-    for name, camera in cameras.items():
-        own = re.sub("^~/", "", base_topic(camera.topic))
-        fits = published == own if own.startswith("/") else published.endswith(f"/{own}")
-        if fits and name != DEFAULT_CAMERA:
-            fitting[name] = len(own)
-    best = [name for name, length in fitting.items() if length == max(fitting.values())]
+    best = cameras_named_for(topic, cameras)
     if len({camera_changes(cameras[name]) for name in best}) > 1:
         message = "The cameras %s share %s, but differ in rotation or content. Its frames get the settings of %s."
         logger.warning(message, " and ".join(best), topic, best[0])

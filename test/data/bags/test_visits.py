@@ -1,11 +1,11 @@
 import csv
+from types import SimpleNamespace
 
 import cv2
 import pytest
 
 from insightsee_ros import Settings
 from insightsee_ros.core import InputError
-from insightsee_ros.data.bags.sampling import write_sample
 from insightsee_ros.data.bags.visits import VisitFinder
 from support.datasets import write_bag
 from support.stations import MOVED, bare, clutter, pose, pump, round_settings, saved, seen
@@ -22,7 +22,7 @@ def sampled(tmp_path, settings, frames, *, only="", most=0):
     """The frames are a second apart."""
     bag = write_bag(tmp_path / "bag", seconds=range(len(frames)), rate=1, frame=frames.__getitem__)
     finder = VisitFinder(settings, only=only, topic="/cam", content="auto", every=0, on="")
-    write_sample([bag], tmp_path / "out", lambda bags: finder.best_frames(bags, most=most))
+    finder.sample([bag], tmp_path / "out", most=most)
     with (tmp_path / "out" / "labels.csv").open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
@@ -66,3 +66,20 @@ def test_a_bag_without_a_visit_is_refused_and_nothing_is_written(tmp_path, setti
 def test_settings_without_a_station_are_refused(tmp_path):
     with pytest.raises(InputError, match="No named question has a station"):
         sampled(tmp_path, Settings(), [seen(pump())])
+
+
+def test_a_station_gets_the_topic_that_eval_gives_to_its_camera(tmp_path):
+    """Both cameras' topics are endings of /arm/cam, and the longer one wins."""
+    cameras = {"camera_names": ["arm", "mast"], "cameras": {"arm": {"topic": "arm/cam"}, "mast": {"topic": "cam"}}}
+    settings = Settings(**round_settings(tmp_path, cameras=["mast"]), **cameras)
+    bag = SimpleNamespace(path="bag", image_topics=["/arm/cam", "/robot/cam/compressed"])
+    finder = VisitFinder(settings, only="", topic="", content="auto", every=0, on="")
+    assert [finder._topic_of(bag, name) for name in ("arm", "mast")] == bag.image_topics
+
+
+def test_every_visit_is_counted_although_only_some_are_kept(tmp_path, settings):
+    frames = [seen(pump()), seen(clutter(1)), seen(pump())]
+    bag = write_bag(tmp_path / "bag", seconds=range(3), rate=1, frame=frames.__getitem__)
+    finder = VisitFinder(settings, only="", topic="/cam", content="auto", every=0, on="")
+    pictures, visits = finder.sample([bag], tmp_path / "out", most=1)
+    assert (pictures, list(visits.values())) == (2, [2, 1])
