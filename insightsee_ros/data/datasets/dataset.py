@@ -1,20 +1,16 @@
 """A dataset, read and checked before the first question is asked."""
 
-import hashlib
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from insightsee_ros.common.progress import with_progress
 from insightsee_ros.core import InputError
-from insightsee_ros.data.bags.bag import BagFrame
 from insightsee_ros.data.datasets.formats import node_records, parquet, plain_pictures
 from insightsee_ros.data.datasets.formats.detect import read_dataset
-from insightsee_ros.data.datasets.formats.seed_bench import dimension_name
 from insightsee_ros.data.datasets.item import Item, digest_of
 from insightsee_ros.data.datasets.one_question import only_question, with_question
 from insightsee_ros.data.datasets.probes import probes_of
@@ -24,6 +20,12 @@ from insightsee_ros.data.datasets.rows.named_questions import AsTaught, KnownQue
 from insightsee_ros.data.datasets.rows.positions import with_positions_read
 from insightsee_ros.data.datasets.rows.raw_row import RawRow, close_match, folded
 from insightsee_ros.data.datasets.rows.reader import COLUMNS, RowReader
+from insightsee_ros.data.datasets.tasks import (
+    filter_by_dimension,
+    group_into_tasks,
+    in_reading_order,
+    stratified_sample,
+)
 from insightsee_ros.data.records.format import LABELS_FILE
 from insightsee_ros.settings.settings import Settings
 
@@ -84,9 +86,9 @@ def open_dataset(
             items, places, left_out = _read_items(rows, RowReader(path.parent, stack, images=images, bag=bag))
             items = [known.with_regions(_with_tolerance(item, tolerance)) for item in items]
             items = _with_one_spelling(_with_one_spelling(items, "dimension"), "group")
-            tasks = only_question(_group_into_tasks(items), question, known.name_of(question))
-            tasks = _filter_by_dimension(tasks, dimensions)
-            tasks = _stratified_sample(tasks, size, seed=seed) if size else tasks
+            tasks = only_question(group_into_tasks(items), question, known.name_of(question))
+            tasks = filter_by_dimension(tasks, dimensions)
+            tasks = stratified_sample(tasks, size, seed=seed) if size else tasks
             if probes:
                 tasks = [task + [probe for item in task for probe in probes_of(item, seed=seed)] for task in tasks]
             digest = _checked_digest(tasks, places)
@@ -94,7 +96,7 @@ def open_dataset(
             raise InputError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from error
         if needs_labels:
             _warn_of_labels(path, [item for task in tasks for item in task if not item.probe], places)
-        yield Dataset(path.name, format_name, _in_reading_order(tasks), dict(left_out), digest)
+        yield Dataset(path.name, format_name, in_reading_order(tasks), dict(left_out), digest)
 
 
 def _warn_of_misspelt_columns(path: Path, rows: Iterator[RawRow]) -> Iterator[RawRow]:
@@ -179,42 +181,6 @@ def _with_one_spelling(items: list[Item], field: str) -> list[Item]:
     return [replace(item, **others[name]) if name in others else item for item, name in zip(items, names, strict=True)]
 
 
-def _group_into_tasks(items: list[Item]) -> list[list[Item]]:
-    children = defaultdict(list)
-    for item in items:
-        children[item.parent].append(item)
-    tasks = [[first] for first in children.pop("", [])]
-    for task in tasks:
-        for item in task:  # breadth-first: the list grows during the loop, so a parent comes before its children
-            if item.targets and item.id in children:
-                raise InputError(f"{children[item.id][0].id}: its parent {item.id!r} has a target, and no answer.")
-            task.extend(children.pop(item.id, ()))
-    for parent, (child, *_) in children.items():  # any item that is still here belongs to no task
-        raise InputError(f"{child.id}: its parent {parent!r} does not exist, is a time range, or is part of a cycle.")
-    return tasks
-
-
-def _filter_by_dimension(tasks: list[list[Item]], names: Sequence[str]) -> list[list[Item]]:
-    known = dict.fromkeys(task[0].dimension for task in tasks)
-    wanted = {folded(dimension_name(name)) for name in names}
-    if unknown := wanted - set(map(folded, known)):
-        raise InputError(f"the dataset has no dimension {min(unknown)!r}. Its dimensions: {', '.join(known)}.")
-    return [task for task in tasks if not wanted or folded(task[0].dimension) in wanted]
-
-
-def _stratified_sample(tasks: list[list[Item]], size: int, *, seed: int) -> list[list[Item]]:
-    """Draw equally from each dimension. When a dimension runs out of tasks, the others fill the sample.
-
-    The result depends only on the ids and the seed, and not on the file's order, the model or the Python version.
-    """
-    by_dimension = defaultdict(list)
-    for task in sorted(tasks, key=lambda task: hashlib.sha256(f"{seed} {task[0].id}".encode()).digest()):
-        by_dimension[task[0].dimension].append(task[0].id)
-    round_robin = chain.from_iterable(zip_longest(*by_dimension.values()))
-    drawn = set(islice((task_id for task_id in round_robin if task_id is not None), size))
-    return [task for task in tasks if task[0].id in drawn]
-
-
 def _checked_digest(tasks: list[list[Item]], places: dict[str, str]) -> str:
     """Check every picture file, and return a hash of the dataset that does not depend on the order of the rows."""
     digests, problems = [], _Problems()
@@ -223,16 +189,3 @@ def _checked_digest(tasks: list[list[Item]], places: dict[str, str]) -> str:
             digests += [f"{item.id} {item.digest} {digest_of(repr(item.tags).encode())}" for item in task]
     problems.raise_any()
     return digest_of("\n".join(sorted(digests)).encode(errors="replace"))
-
-
-def _in_reading_order(tasks: list[list[Item]]) -> list[list[Item]]:
-    """Sort by picture, so that the model server encodes each picture only once and a bag is read in one pass."""
-    first_seen: dict[object, int] = {}
-
-    def place(task: list[Item]) -> tuple[int, int]:
-        picture = task[0].pictures[0]
-        if isinstance(picture, BagFrame):
-            return first_seen.setdefault((picture.bag, picture.topic), len(first_seen)), picture.received_ns
-        return first_seen.setdefault(picture.digest, len(first_seen)), 0
-
-    return sorted(tasks, key=place)

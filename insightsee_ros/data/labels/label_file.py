@@ -11,7 +11,7 @@ from typing import Any
 from insightsee_ros.common.atomic import sync
 from insightsee_ros.common.text_file import encoding_of, read_exact_text
 from insightsee_ros.core import Incomplete, InputError
-from insightsee_ros.data.datasets.rows.raw_row import RawRow
+from insightsee_ros.data.datasets.rows.raw_row import RawRow, errors_at
 from insightsee_ros.data.output_files import write_atomically
 
 _SETTLE_SECONDS = 0.3
@@ -49,10 +49,8 @@ class LabelFile(ABC):
             self._parse(self._content_if_missing)
         else:
             text = read_exact_text(self.path)
-            try:
+            with errors_at(self.path):
                 self._parse(text)
-            except InputError as error:
-                raise InputError(f"{self.path}: {error}") from error
         self._bytes = data
         return True
 

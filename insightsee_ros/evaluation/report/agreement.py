@@ -5,11 +5,10 @@ from pathlib import Path
 from statistics import StatisticsError, correlation, fmean
 from typing import Any
 
-import numpy as np
-
 from insightsee_ros.core import InputError
 from insightsee_ros.data.datasets.formats.detect import read_rows
 from insightsee_ros.data.datasets.rows.cells import Cells
+from insightsee_ros.data.datasets.rows.raw_row import errors_at
 from insightsee_ros.evaluation.results.row import Key, Row
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.evaluation.results.statistics import grouped
@@ -20,10 +19,8 @@ logger = logging.getLogger(__name__)
 
 def agreement(run: RunFolder, scores: Path) -> dict[str, dict[str, Any]]:
     """Compare the rows that have both scores: all together, those scored by the judge, and each task level."""
-    try:
+    with errors_at(scores):
         given = _read_scores(scores, run)
-    except InputError as error:
-        raise InputError(f"{scores}: {error}") from error
     rows = [row for key in given if (row := run.rows.get(key)) and row.score is not None and not row.failed]
     if not rows:
         raise InputError(f"{scores} matches no scored row of {run.folder}. Use the ids in the run's results.jsonl.")
@@ -38,10 +35,8 @@ def _read_scores(path: Path, run: RunFolder) -> dict[Key, float]:
     strategies, given = sorted({row.strategy for row in run.rows.values()}), dict[Key, float]()
     for where, row, _ in read_rows(path, "score")[1]:
         cells = Cells(row)
-        try:
+        with errors_at(where):
             score, repeat = cells.share("score"), int(cells.number("repeat") or 0)
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from error
         if not cells.text("strategy") and len(strategies) > 1:
             raise InputError(f"{where} needs a strategy, since the run has several: {', '.join(strategies)}.")
         if score is not None and score > 1:
@@ -53,6 +48,8 @@ def _read_scores(path: Path, run: RunFolder) -> dict[Key, float]:
 
 
 def _compare(rows: list[Row], given: dict[Key, float]) -> dict[str, Any]:
+    from scipy.stats import rankdata  # type: ignore[import-untyped]  # it is slow to import, and rarely needed
+
     ours, theirs = [row.score or 0.0 for row in rows], [given[row.key] for row in rows]
     gaps = [abs(a - b) for a, b in zip(ours, theirs, strict=True)]
     return {
@@ -62,7 +59,7 @@ def _compare(rows: list[Row], given: dict[Key, float]) -> dict[str, Any]:
         "mean_absolute_difference": fmean(gaps),
         "within_a_tenth": fmean(round(gap, 6) <= 0.1 for gap in gaps),
         "pearson": _correlation(ours, theirs),
-        "spearman": _correlation(_ranks(ours), _ranks(theirs)),
+        "spearman": _correlation(rankdata(ours).tolist(), rankdata(theirs).tolist()),
     }
 
 
@@ -71,9 +68,3 @@ def _correlation(first: list[float], second: list[float]) -> float | None:
         return correlation(first, second)
     except StatisticsError:  # one row, or scores that are all the same
         return None
-
-
-def _ranks(values: list[float]) -> list[float]:
-    """Rank the values for Spearman's correlation. Tied values get their mean rank."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return list(map(float, (np.cumsum(counts) - counts / 2)[place]))

@@ -12,7 +12,7 @@ from insightsee_ros.data.datasets.rows.cannot_tell import with_cannot_tell_left_
 from insightsee_ros.data.datasets.rows.cells import Cells
 from insightsee_ros.data.datasets.rows.named_questions import KnownQuestions
 from insightsee_ros.data.datasets.rows.positions import CHOICE_AT_POSITION, with_positions_read
-from insightsee_ros.data.datasets.rows.raw_row import QUESTION_NAME, RawRow
+from insightsee_ros.data.datasets.rows.raw_row import QUESTION_NAME, RawRow, errors_at
 from insightsee_ros.data.datasets.rows.reader import RowReader
 from insightsee_ros.data.labels.csv_file import CsvFile
 from insightsee_ros.data.labels.label_file import LabelFile
@@ -40,10 +40,8 @@ class DatasetSource(Source):
         entries, indices, seen = {}, {}, Counter[str]()
         rows = with_cannot_tell_left_out(self._known.rows(with_question(iter(self.file.rows), self._question)))
         for index, row in enumerate(with_positions_read(self.file.path, rows, has_typed_columns=False)):
-            try:
+            with errors_at(f"{self.file.path}: {row.where}"):
                 entry = self._entry(row, index + 1, seen)
-            except InputError as error:
-                raise InputError(f"{self.file.path}: {row.where}: {error}") from error
             entries[entry.key], indices[entry.key] = entry, index
         self._indices, columns = indices, {name for row in self.file.rows for name in row.cells}
         # `answers` is read only where there is no `answer`, and a new column of a sheet would hide it in every row.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from insightsee_ros.core import InputError, user_path
 from insightsee_ros.data.datasets.formats import node_records
 from insightsee_ros.data.datasets.formats.detect import read_rows
+from insightsee_ros.data.datasets.rows.raw_row import errors_at
 from insightsee_ros.data.datasets.rows.reader import RowReader
 from insightsee_ros.data.labels.csv_file import CsvFile
 from insightsee_ros.data.labels.json_file import JsonFile
@@ -87,10 +88,8 @@ def _label_file(path: Path, *, has_question: bool) -> LabelFile:
         cure = f"Did you mean {inner}?" if inner else "Give a folder from `insightsee sample`, or a CSV or JSON file."
         raise InputError(f"{path} has no {LABELS_FILE} and no records, and is not a run. {cure}")
     path = path / LABELS_FILE if path.is_dir() else path
-    try:
+    with errors_at(path):
         format_name, _ = read_rows(path, "question")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     if format_name == "CSV":
         return CsvFile(path, keys=("question", "target", *(("answer", "image") if has_question else ())))
     if format_name in ("JSON", "JSON Lines"):

@@ -69,10 +69,9 @@ class RecordsSource(Source):
         for name in new:
             try:
                 self._records[name] = self._read_record(name)
-            except FileNotFoundError:
-                pass  # it is not a record, or the node has just deleted it
-            except (SettingsError, OSError) as error:
-                self.skipped[name] = str(error)
+            except SettingsError as error:
+                if os.path.lexists(self._folder / name / RECORD_FILE):  # else it is no record, or is deleted
+                    self.skipped[name] = str(error)
         return has_changed or bool(gone or new & self._records.keys())
 
     def _read_record(self, name: str) -> _Record:
@@ -101,7 +100,7 @@ class RecordsSource(Source):
         return _Record(entry, node_records.request_id_of(document))
 
     def _debates(self, name: str) -> list[dict[str, Any]]:
-        with suppress(SettingsError, OSError):
+        with suppress(SettingsError):
             document = node_records.read_document(self._folder / name / RECORD_FILE)
             if isinstance(decision := document.get("decision"), dict):
                 return [decision | {"found": document.get("found")}]

@@ -194,10 +194,14 @@ def _left_out(root: Path, files: list[Path], *, used: set[str]) -> Iterator[RawR
     for path in sorted(root.iterdir()):
         if path.is_dir() and path.name not in used and not _is_ignored(path):
             logger.warning("%s: the subfolder %r has no pictures, so it is not one of the answers.", root, path.name)
-    if others := [file for file in files if file.parent.name and not PICTURE_SUFFIX.fullmatch(file.suffix)]:
-        message = "%s: files that are not pictures are left out, such as %s (%d in all). Save pictures as JPEG or PNG."
-        logger.warning(message, root, others[0], len(others))
+    warn_of_other_files(root, [file for file in files if file.parent.name])
     if loose := [file for file in files if PICTURE_SUFFIX.fullmatch(file.suffix)]:
         message = "%s: pictures in no subfolder are left out, such as %s (%d in all). Move each to its answer's folder."
         logger.warning(message, root, loose[0], len(loose))
     yield from (RawRow(file.name, {}, left_out="unsorted") for file in loose)
+
+
+def warn_of_other_files(root: Path, files: list[Path]) -> None:
+    if others := [file for file in files if not PICTURE_SUFFIX.fullmatch(file.suffix)]:
+        message = "%s: files that are not pictures are left out, such as %s (%d in all). Save pictures as JPEG or PNG."
+        logger.warning(message, root, others[0], len(others))

@@ -15,7 +15,7 @@ from insightsee_ros.core import InputError, Roi, SettingsError
 from insightsee_ros.data.datasets.formats import detect
 from insightsee_ros.data.datasets.rows.cells import Cells
 from insightsee_ros.data.datasets.rows.picture_files import PictureFile, PictureFolder
-from insightsee_ros.data.datasets.rows.raw_row import RawRow, parse_json
+from insightsee_ros.data.datasets.rows.raw_row import RawRow, errors_at, parse_json
 from insightsee_ros.data.records.format import FORMAT, FORMAT_VERSION, LABELS_FILE, RECORD_FILE
 
 logger = logging.getLogger(__name__)
@@ -120,8 +120,7 @@ def labels_of_records(labels: dict[str, RawRow], requests: dict[str, str]) -> di
 
 
 def read_document(file: Path) -> dict[str, Any]:
-    data = file.read_bytes()  # the node writes ASCII, which is five times faster to read than a person's text
-    document = parse_json(data.decode() if data.isascii() else detect.text_of(file))
+    document = parse_json(detect.text_of(file))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'the file has no "format": "{FORMAT}". If the node did not write the file, rename it.')
     if (version := document.get("format_version")) != FORMAT_VERSION:
@@ -170,7 +169,7 @@ def _sheet_rows(sheet: Path) -> Iterator[RawRow]:
 
 def labels_by_id(rows: Iterable[RawRow]) -> dict[str, RawRow]:
     labels: dict[str, RawRow] = {}
-    try:
+    with errors_at(LABELS_FILE):
         for where, row, _ in rows:
             cells = Cells(row)
             if not (given := {name: text for name in _LABEL_FIELDS if (text := cells.text(name))}):
@@ -179,6 +178,4 @@ def labels_by_id(rows: Iterable[RawRow]) -> dict[str, RawRow]:
                 raise InputError(f"{where} has no id. Give a column id, with a record's folder name or request_id.")
             if labels.setdefault(key, RawRow(f"{LABELS_FILE} {where}", given)).cells != given:
                 raise InputError(f"{where} gives {key} a second label. Keep one.")
-    except InputError as error:
-        raise InputError(f"{LABELS_FILE}: {error}") from error
     return labels

@@ -1,6 +1,5 @@
 """Pictures without any labels: one file, or a plain folder. `teach --normal` learns from these."""
 
-import logging
 import re
 from pathlib import Path
 
@@ -8,12 +7,10 @@ from insightsee_ros.answers.kinds.yes_no import YES_NO_WORDS
 from insightsee_ros.cameras.pictures import PICTURE_SUFFIX
 from insightsee_ros.core import InputError
 from insightsee_ros.data.datasets.formats import node_records
-from insightsee_ros.data.datasets.formats.answer_folders import files_in, natural_order
+from insightsee_ros.data.datasets.formats.answer_folders import files_in, natural_order, warn_of_other_files
 from insightsee_ros.data.datasets.rows.picture_files import PictureFolder
 from insightsee_ros.data.datasets.rows.raw_row import RawRow, folded
 from insightsee_ros.data.records.format import LABELS_FILE
-
-logger = logging.getLogger(__name__)
 
 NAME = "plain pictures"
 _NOT_NORMAL = re.compile(
@@ -28,8 +25,12 @@ def are_at(path: Path) -> bool:
         return path.is_file() and bool(PICTURE_SUFFIX.fullmatch(path.suffix))
     if (path / LABELS_FILE).is_file() or any(node_records.each_folder_at(path)):
         return False
-    pictures = [file for file in files_in(path) if PICTURE_SUFFIX.fullmatch(file.suffix)]
-    return bool(pictures) and not any(folded(file.parts[0]) in YES_NO_WORDS for file in pictures)
+    answers = (own for own in path.iterdir() if own.is_dir() and folded(own.name) in YES_NO_WORDS)
+    return _has_a_picture(path) and not any(map(_has_a_picture, answers))
+
+
+def _has_a_picture(folder: Path) -> bool:
+    return any(PICTURE_SUFFIX.fullmatch(file.suffix) for file in files_in(folder))
 
 
 def read_rows(path: Path) -> list[RawRow]:
@@ -44,9 +45,7 @@ def read_rows(path: Path) -> list[RawRow]:
                 f"the subfolder {folder} does not seem to hold normal pictures. Give only the folder that does. "
                 "To add examples of changes, name the two subfolders after their answers, yes and no."
             )
-    if others := [file for file in files if not PICTURE_SUFFIX.fullmatch(file.suffix)]:
-        message = "%s: files that are not pictures are left out, such as %s (%d in all). Save pictures as JPEG or PNG."
-        logger.warning(message, path, others[0], len(others))
+    warn_of_other_files(path, files)
     folder_of_pictures = PictureFolder(path)
     return [_row(folder_of_pictures, file) for file in pictures]
 

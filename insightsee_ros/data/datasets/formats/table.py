@@ -18,8 +18,6 @@ TITLE_ROWS = 30
 _SEPARATORS = ",;\t|"
 _FORMULA_PREFIXES = ("=", "+", "-", "@", "\t", "\r")
 
-csv.field_size_limit(2**31 - 1)  # a cell may hold a picture
-
 
 class Table:
     """The header is the first row with the column `key`, which is the first of `keys` that a row of `top` has.

@@ -18,8 +18,6 @@ _LONGEST_INDEX = 64  # a shorter `image` is the index of the row that holds the 
 # How JPEG, PNG, BMP, GIF, WebP and TIFF begin in base64.
 _PICTURE = re.compile(rb"""(?:^|[\t'"])(?:/9j/|iVBOR|Qk|R0lGOD|UklGR|SUkq|TU0A)[A-Za-z0-9+/]{56}""")
 
-csv.field_size_limit(2**31 - 1)  # a cell holds a picture
-
 
 def recognises(path: Path, head: bytes) -> bool:
     """Any table may have a column `index`. A VLMEvalKit table also has base64 pictures, or only `image_path`."""

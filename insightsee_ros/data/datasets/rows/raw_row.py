@@ -2,7 +2,8 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
@@ -19,6 +20,15 @@ class RawRow(NamedTuple):
     cells: dict[str, Any]
     left_out: str = ""
     """Why the row cannot be used, such as "video". Empty for a usable row."""
+
+
+@contextmanager
+def errors_at(place: object) -> Iterator[None]:
+    """Put a file's name or a row's place before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def column_name(name: object) -> str:

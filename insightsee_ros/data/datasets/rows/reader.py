@@ -37,14 +37,16 @@ class RowReader:
     def __init__(self, folder: Path, stack: ExitStack, *, images: Path | None, bag: Path | None) -> None:
         self._folder, self._default_bag = folder, bag
         self._pictures = PictureFolder(images or folder)
-        self._warn_of_tolerance = cache(_warn_of_tolerance)
+        self._warn_once = cache(logger.warning)
         self._bag = cache(lambda path: Bag(path, stack))
 
     def items(self, row: dict[str, Any], *, number: int) -> list[Item]:
         cells = Cells(with_inline_choices_read(with_answer_list_read(row)))
         item = _question(cells, number)
         if row.get("tolerance") and not (item.kind.is_continuous or item.choices):
-            self._warn_of_tolerance()
+            self._warn_once(
+                "tolerance is ignored in rows whose kind is not number. To use it, set their kind to number."
+            )
         if CHOICE_AT_POSITION in row:
             item = replace(item, reference=row[CHOICE_AT_POSITION])
         pictures = [picture for picture in cells.values("image") + cells.values("images") if picture]
@@ -129,10 +131,6 @@ def _asked(cells: Cells, *, is_probe: bool) -> dict[str, Any]:
     form, reference = kind_and_reference(question, cells.answer(), kind=kind, choices=lettered, probe=is_probe)
     asked = {"question": sys.intern(question), "name": cells.text(QUESTION_NAME), "kind": form, "choices": choices}
     return asked | {"reference": reference, "tolerance": tolerance_of(cells, form)}
-
-
-def _warn_of_tolerance() -> None:
-    logger.warning("tolerance is ignored in rows whose kind is not number. To use it, set their kind to number.")
 
 
 def _level(capabilities: tuple[str, ...], *, probe: str, parent: str) -> str:
