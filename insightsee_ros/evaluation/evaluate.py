@@ -68,12 +68,11 @@ def evaluate(
             least, most = (estimate(dataset, plan, settings, questions, worst=worst) for worst in (False, True))
             terminal.show_estimate(dataset, plan, least, most)
             return DONE
-        with RunFolder.for_writing(user_path(plan.out)) as run:
-            settings = settings_of_the_run(settings, plan, dataset, run)
-            ask = ask and asking_for_every_answer(ask, settings)
-            with _backend(plan, settings) as backend:
-                evaluator = Evaluator(plan, dataset, run, baseline, questions, cameras, backend, ask, on_progress)
-                return _run_and_report(evaluator, arguments)
+        settings = settings_of_the_run(settings, plan, dataset)
+        ask = ask and asking_for_every_answer(ask, settings)
+        with RunFolder.for_writing(user_path(plan.out)) as run, _backend(plan, settings) as backend:
+            evaluator = Evaluator(plan, dataset, run, baseline, questions, cameras, backend, ask, on_progress)
+            return _run_and_report(evaluator, arguments)
 
 
 def _run_and_report(evaluator: Evaluator, arguments: Sequence[str]) -> int:

@@ -5,20 +5,16 @@ from dataclasses import replace
 from insightsee_ros.core import Decision, Question
 from insightsee_ros.data.datasets.dataset import Dataset
 from insightsee_ros.evaluation.plan import Plan
-from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.evaluation.running.question_loop import Ask
 from insightsee_ros.settings.settings import Settings
 
 _FORMATS_OF_THE_PAPERS = ("SEED-Bench", "SSR-VLES", "MM-Vet")
 
 
-def settings_of_the_run(settings: Settings, plan: Plan, dataset: Dataset, run: RunFolder) -> Settings:
-    """The papers' protocols score every answer. A run that began without the shipped calibration goes on without."""
+def settings_of_the_run(settings: Settings, plan: Plan, dataset: Dataset) -> Settings:
+    """The papers' protocols score every answer."""
     is_a_protocol = plan.repeats > 1 or plan.reflect or plan.probes or dataset.format in _FORMATS_OF_THE_PAPERS
-    if is_a_protocol and settings.min_confidence < 0:
-        settings = settings.changed({"min_confidence": 0.0})
-    began_without = any("min_confidence" in own and "defaults" not in own for own in run.configurations.values())
-    return settings.changed({"calibration": ""}) if began_without and settings.calibration == "auto" else settings
+    return settings.changed({"min_confidence": 0.0}) if is_a_protocol and settings.min_confidence < 0 else settings
 
 
 def asking_for_every_answer(ask: Ask, settings: Settings) -> Ask:

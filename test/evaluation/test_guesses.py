@@ -1,6 +1,5 @@
 """Runs under the default limits for guesses, and the calibrations that are fitted on them."""
 
-import json
 import re
 import runpy
 import sys
@@ -36,18 +35,6 @@ def test_a_run_is_not_resumed_under_other_defaults(run, dataset):
     run(dataset)
     with pytest.raises(InputError, match="defaults was 'the shipped calibration and the limits for guesses'"):
         run(dataset, {"min_confidence": 0})
-
-
-def test_a_run_from_before_the_limits_goes_on_without_them(run, server, dataset, tmp_path):
-    server.script = said("yes", 0.4)
-    run(dataset, {"calibration": ""})
-    manifest = json.loads((file := tmp_path / "run" / "run.json").read_text())
-    for configuration in manifest["configurations"].values():
-        del configuration["defaults"]
-    file.write_text(json.dumps(manifest))
-    results = file.with_name("results.jsonl")
-    results.write_text("".join(results.read_text().splitlines(keepends=True)[:2]))
-    assert [line["status"] for line in run(dataset).lines] == ["answered"] * 6
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ _NAMES = {
 def changes(rows: Sequence[Row], baseline: Sequence[Row]) -> dict[str, Any]:
     """Compares the labelled items of one strategy. `perhaps_broken` counts those that only a judge can decide."""
     labelled = (row for row in rows if row.reference is not None)
-    ours, theirs = (grouped(own, lambda row: (row.id, row.item_digest)) for own in (labelled, baseline))
+    ours, theirs = (grouped(own, lambda row: row.item) for own in (labelled, baseline))
     found: dict[str, list[dict[str, Any]]] = {name: [] for name in CHANGES}
     shared, perhaps_broken = sorted(ours.keys() & theirs.keys(), key=lambda item: natural_order(item[0])), 0
     for item in shared:

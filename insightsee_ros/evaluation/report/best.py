@@ -28,7 +28,7 @@ def best_strategies(columns: Mapping[str, Sequence[Row]], failing: Collection[st
     }
     contests: list[tuple[list[str], set[_Item]]] = []
     for name, rows in labelled.items():
-        own = set(map(_item, rows))
+        own = {row.item for row in rows}
         for names, shared in contests:
             if shared & own:
                 names.append(name)
@@ -37,15 +37,11 @@ def best_strategies(columns: Mapping[str, Sequence[Row]], failing: Collection[st
         else:
             contests.append(([name], own))
     comparisons = [
-        _compare({name: [row for row in labelled[name] if _item(row) in shared] for name in names})
+        _compare({name: [row for row in labelled[name] if row.item in shared] for name in names})
         for names, shared in contests
         if len(names) > 1
     ]
     return [own | {"text": _explanation(own, failing)} for own in comparisons]
-
-
-def _item(row: Row) -> _Item:
-    return row.id, row.item_digest
 
 
 def _is_open(row: Row) -> bool:
@@ -64,11 +60,12 @@ def _compare(columns: dict[str, list[Row]]) -> dict[str, Any]:
     accuracy = {name: fmean(own.values()) for name, own in scores.items()}
     leader, *others = ranked = sorted(columns, key=lambda name: -accuracy[name])
     # Two runs may group the same items differently. The fewest groups claim the least.
-    groups = min((grouped(rows, lambda row: row.group) for rows in columns.values()), key=len)
+    fewest = min((grouped(rows, lambda row: row.group) for rows in columns.values()), key=len)
+    groups = [{row.item for row in rows} for rows in fewest.values()]
     p_values = {}
     for name in others:
         theirs = _scores(columns[name], open_as=1)
-        leads = [sum(scores[leader][item] - theirs[item] for item in set(map(_item, own))) for own in groups.values()]
+        leads = [sum(scores[leader][item] - theirs[item] for item in own) for own in groups]
         p_values[name] = min(1.0, _sign_flip_test(leads) * math.comb(len(columns), 2))
     contenders = [leader, *(name for name in others if p_values[name] > _SIGNIFICANCE)]
     return {

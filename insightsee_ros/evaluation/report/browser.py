@@ -10,7 +10,7 @@ from typing import Any
 from insightsee_ros.core import Roi
 from insightsee_ros.core.locating import MIN_OVERLAP, overlap
 from insightsee_ros.data.datasets.rows.targets import boxes_of
-from insightsee_ros.evaluation.report.summary import columns
+from insightsee_ros.evaluation.report.summary import Columns, columns
 from insightsee_ros.evaluation.results.row import Row
 from insightsee_ros.evaluation.results.run_folder import RunFolder
 from insightsee_ros.evaluation.results.statistics import by_question, grouped
@@ -33,9 +33,19 @@ class Entry:
     """How the score differs from the first column's: "fixed", "broke", or empty."""
 
 
-def gallery_rows(runs: list[RunFolder], acceptance: dict[str, Any]) -> dict[tuple[str, str], Row]:
+class ShownRows:
+    """The rows that the page has room for."""
+
+    def __init__(self, runs: list[RunFolder], acceptance: dict[str, Any]) -> None:
+        self.runs, compared = runs, columns(runs)
+        self.gallery = _gallery(compared, acceptance)
+        self.entries = _entries(compared, self.gallery)
+        self.pictures = [digest for entry in self.entries for digest in entry.row.pictures]
+
+
+def _gallery(compared: Columns, acceptance: dict[str, Any]) -> dict[tuple[str, str], Row]:
     """By column and id, the row behind each picture of a change since the baseline."""
-    compared, found = columns(runs), {}
+    found = {}
     for column, own in acceptance["strategies"].items():
         if since := own["since_baseline"]:
             repeats = grouped(compared[column][1], lambda row: row.id)
@@ -44,17 +54,17 @@ def gallery_rows(runs: list[RunFolder], acceptance: dict[str, Any]) -> dict[tupl
     return found
 
 
-def entries(runs: list[RunFolder], gallery: dict[tuple[str, str], Row]) -> list[Entry]:
+def _entries(compared: Columns, gallery: dict[tuple[str, str], Row]) -> list[Entry]:
     """Choose the rows to show, mistakes first. Each category gets a share of MAX_ROWS, so no filter is empty.
 
     The gallery's rows are always among them, because it links to them.
     """
-    compared, linked = columns(runs), []
-    first = {(row.id, row.item_digest, row.repeat): row.score for row in next(iter(compared.values()))[1]}
+    linked = []
+    first = {(row.item, row.repeat): row.score for row in next(iter(compared.values()))[1]}
     categories: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
     for column, (run, rows) in compared.items():
         for row in rows:
-            before, change = first.get((row.id, row.item_digest, row.repeat)), ""
+            before, change = first.get((row.item, row.repeat)), ""
             if before is not None and row.score is not None and row.score != before:
                 change = "fixed" if row.score > before else "broke"
             if gallery.get((column, row.id)) is row:

@@ -1,7 +1,6 @@
 """Writing summary.json and report.html. The HTML report is a single file that opens offline."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from insightsee_ros.evaluation.acceptance.changes import CHANGES
 from insightsee_ros.evaluation.acceptance.figures import MAX_ANSWERS
 from insightsee_ros.evaluation.report import acceptance_tables
 from insightsee_ros.evaluation.report.boxes import outlines
-from insightsee_ros.evaluation.report.browser import MAX_CHANGES, Entry, entries, gallery_rows, remarks, timelines
+from insightsee_ros.evaluation.report.browser import MAX_CHANGES, ShownRows, remarks, timelines
 from insightsee_ros.evaluation.report.summary import summarise
 from insightsee_ros.evaluation.report.tables import tables
 from insightsee_ros.evaluation.report.thumbnails import PicturesOf, encoded_thumbnails, save_thumbnails
@@ -27,9 +26,9 @@ def publish(run: RunFolder, dataset: Dataset, pictures_of: PicturesOf, criteria:
     save_signatures(run, dataset)
     summary = summarise([run], criteria)
     write_summary(run, summary)
-    shown = entries([run], gallery_rows([run], summary["verdict"]))
-    save_thumbnails(run, dataset, pictures_of, _pictures(shown))
-    write_page([run], summary, run.folder / "report.html")
+    shown = ShownRows([run], summary["verdict"])
+    save_thumbnails(run, dataset, pictures_of, shown.pictures)
+    write_page(shown, summary, run.folder / "report.html")
     return summary
 
 
@@ -38,9 +37,7 @@ def write_summary(run: RunFolder, summary: dict[str, Any]) -> None:
     write_atomically(run.folder / "summary.json", json.dumps(summary, indent=1))
 
 
-def write_page(runs: list[RunFolder], summary: dict[str, Any], path: Path) -> None:
-    gallery = gallery_rows(runs, summary["verdict"])
-    shown = entries(runs, gallery)
+def write_page(shown: ShownRows, summary: dict[str, Any], path: Path) -> None:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("page"))
     jinja = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     page = jinja.get_template("page.html.j2").render(
@@ -49,20 +46,15 @@ def write_page(runs: list[RunFolder], summary: dict[str, Any], path: Path) -> No
         changes=CHANGES,
         outlines=outlines,
         remarks=remarks,
-        gallery_rows=gallery,
-        anchors={(entry.column, entry.row.key): f"row-{index}" for index, entry in enumerate(shown)},
+        gallery_rows=shown.gallery,
+        anchors={(entry.column, entry.row.key): f"row-{index}" for index, entry in enumerate(shown.entries)},
         max_changes=MAX_CHANGES,
         max_answers=MAX_ANSWERS,
         tables=tables(summary),
-        timelines=list(timelines(runs)),
-        entries=[(entry, entry.run.full_row(entry.row.key)) for entry in shown],
-        total=sum(len(run.rows) for run in runs),
-        thumbnails=encoded_thumbnails(runs, _pictures(shown)),
+        timelines=list(timelines(shown.runs)),
+        entries=[(entry, entry.run.full_row(entry.row.key)) for entry in shown.entries],
+        total=sum(len(run.rows) for run in shown.runs),
+        thumbnails=encoded_thumbnails(shown.runs, shown.pictures),
     )
     check_report_path(path)
     write_atomically(path.resolve(), page)  # a symbolic link to an earlier report stays
-
-
-def _pictures(shown: list[Entry]) -> Iterator[str]:
-    """The digests of the pictures on the page."""
-    return (digest for entry in shown for digest in entry.row.pictures)

@@ -9,6 +9,7 @@ from insightsee_ros.evaluation.acceptance.gates import check_gates
 from insightsee_ros.evaluation.gate_limits import GateLimits
 from insightsee_ros.evaluation.report import terminal
 from insightsee_ros.evaluation.report.agreement import agreement
+from insightsee_ros.evaluation.report.browser import ShownRows
 from insightsee_ros.evaluation.report.publish import write_page, write_summary
 from insightsee_ros.evaluation.report.summary import summarise
 from insightsee_ros.evaluation.results.run_folder import RunFolder
@@ -28,7 +29,7 @@ def report(folders: Sequence[Path], limits: GateLimits, *, against: Path | None,
         summary["agreement"] = agreement(run, against)
     summary["warnings"] += notes
     page = out or run.folder / ("comparison.html" if earlier else "report.html")
-    write_page(runs, summary, page)
+    write_page(ShownRows(runs, summary["verdict"]), summary, page)
     if not (out or earlier):
         write_summary(run, summary)  # or it would contradict the report.html beside it
     terminal.show(summary, page)

@@ -31,8 +31,10 @@ _MAX_MATRICES = 20
 _MIN_GROUPS = 10
 _SUMMED_USAGE = ("calls", "prompt_tokens", "completion_tokens", "seconds", "judge_calls")
 
+Columns = dict[str, tuple[RunFolder, list[Row]]]
 
-def columns(runs: list[RunFolder]) -> dict[str, tuple[RunFolder, list[Row]]]:
+
+def columns(runs: list[RunFolder]) -> Columns:
     """Return the report's columns by name. There is one column for each strategy of each run."""
     names = [run.name for run in runs]
     prefixes = names if len(set(names)) == len(names) else [str(run.folder) for run in runs]

@@ -34,7 +34,7 @@ def digests_in_dataset(rows: Sequence[Row], items: Mapping[str, Item], digests: 
 
     The digest stays empty if there is no such item, or if the question that the item builds on has changed.
     """
-    if not (old := {(row.id, row.item_digest): row for row in rows if not row.question_digest}):
+    if not (old := {row.item: row for row in rows if not row.question_digest}):
         return [row.question_digest for row in rows]
     distinct = {digests[name]: item for name, item in items.items()}.values()
     alike = grouped(distinct, lambda item: (item.question, item.pictures[0].digest))
@@ -47,7 +47,7 @@ def digests_in_dataset(rows: Sequence[Row], items: Mapping[str, Item], digests: 
                 break
     answered = {digests[item.id] for item in found.values()} | {row.question_digest for row in rows}
     known = {key: digests[i.id] for key, i in found.items() if not i.parent or digests[i.parent] in answered}
-    return [row.question_digest or known.get((row.id, row.item_digest), "") for row in rows]
+    return [row.question_digest or known.get(row.item, "") for row in rows]
 
 
 def digests_in_run(rows: Sequence[Row], others: Mapping[str, Row]) -> tuple[list[str], dict[str, str]]:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
-from itertools import zip_longest
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from insightsee_ros.answers.kinds import KINDS
 from insightsee_ros.answers.kinds.choice import CHOICE
 from insightsee_ros.answers.kinds.kind import Kind
-from insightsee_ros.core import Decision, InputError, Status, Usage, View, has_logprobs
+from insightsee_ros.core import Decision, Status, Usage
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.data.datasets.one_question import question_name
 from insightsee_ros.data.datasets.rows.targets import BOXES, NO_BOXES
@@ -26,14 +24,6 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     """None if any of the costs is unknown."""
     known = list(costs)
     return None if None in known else sum(filter(None, known))
-
-
-class Reflected(NamedTuple):
-    """The Decision that counts, and all that were asked for. Without self-reflection, there is only that one."""
-
-    accepted: Decision
-    decisions: list[Decision]
-    consistency: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -108,36 +98,6 @@ class Row:
     judge_reasks: int = 0
 
     @classmethod
-    def from_answer(cls, item: Item, strategy: str, repeat: int, reflected: Reflected) -> Row:
-        decision, usages = reflected.accepted, [decision.usage for decision in reflected.decisions]
-        first_reasoner = [turn for turn in decision.turns if turn.agent == "reasoner_a"]
-        openings = [turn.answer for turn in first_reasoner if turn.step in ("pick", "propose")]
-        return cls(
-            **labels_of(item),
-            **{name: getattr(decision, name) for name in _FROM_THE_DECISION},
-            strategy=strategy,
-            answered_by=decision.strategy,
-            repeat=repeat,
-            kind=item.kind.name,
-            question=item.question,
-            pictures=tuple(picture.digest for picture in item.pictures),
-            rois=rois_of(decision.views),
-            regions=regions_of(decision),
-            status=decision.status.value,
-            opening=openings[0] if openings else None,
-            turns=tuple({"agent": turn.agent, "text": turn.text, "answer": turn.answer} for turn in decision.turns),
-            logprobs=has_logprobs(decision.turns),
-            consistency=reflected.consistency,
-            unresolved=reflected.consistency == 0,
-            calls=sum(usage.calls for usage in usages),
-            seconds=round(sum(usage.seconds for usage in usages), 4),
-            request_seconds=round(max((usage.seconds for usage in usages), default=0.0), 4),
-            prompt_tokens=sum(usage.prompt_tokens for usage in usages),
-            completion_tokens=sum(usage.completion_tokens for usage in usages),
-            cost=total_cost(usage.cost for usage in usages),
-        )
-
-    @classmethod
     def from_json(cls, line: bytes) -> Row:
         values = json.loads(line)
         return cls(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items() if name in _NAMES})  # type: ignore[arg-type]
@@ -147,16 +107,8 @@ class Row:
 
     def decision(self) -> Decision:
         """Rebuilds the Decision from the fields that a row stores."""
-        kept = {name: getattr(self, name) for name in (*_FROM_THE_DECISION, "question", "kind")}
+        kept = {name: getattr(self, name) for name in (*FROM_THE_DECISION, "question", "kind")}
         return Decision(request_id="", status=Status(self.status), strategy=self.answered_by or self.strategy, **kept)
-
-    def with_best_box(self, decision: Decision, *, rotation: int) -> Row:
-        [view], best = decision.views, next(iter(decision.regions), None)
-        box, score = (astuple(best.roi), best.confidence) if best else ((), None)
-        size = view.width, view.height
-        message = self.message if self.failed else ""  # that of an answer is about `expect` and positions
-        row = replace(self, best_box=box, best_score=score, picture_size=size, rotation=rotation, message=message)
-        return replace(row, rois=rois_of([view], [rotation]))
 
     def with_judging(self, usage: Usage) -> Row:
         cost = total_cost([self.judge_cost, usage.cost])
@@ -179,6 +131,11 @@ class Row:
     @property
     def key(self) -> Key:
         return self.id, self.strategy, self.repeat
+
+    @property
+    def item(self) -> tuple[str, str]:
+        """The rows of any strategy or run that share this have the same question, pictures and label."""
+        return self.id, self.item_digest
 
     @property
     def answer_kind(self) -> Kind:
@@ -222,19 +179,6 @@ class Row:
         return "right" if self.score == 1 else "partly right"
 
 
-def regions_of(decision: Decision) -> tuple[list[int], ...]:
-    return tuple([*astuple(region.roi)] for region in decision.regions if not region.view)
-
-
-def rois_of(views: Sequence[View], rotations: Sequence[int] = ()) -> tuple[dict[str, Any], ...]:
-    """A row's `rois`, from views in the pixels of the dataset's pictures."""
-    return tuple(
-        {"picture": index, "roi": [*astuple(v.roi)], "picture_size": [v.width, v.height], "rotation": turn or 0}
-        for index, (v, turn) in enumerate(zip_longest(views, rotations))
-        if 0 < v.roi.width * v.roi.height < v.width * v.height
-    )
-
-
 def labels_of(source: Item | Row) -> dict[str, Any]:
     """The fields of a row that follow its dataset: the id, the label and the tags. None of them needs a new answer."""
     if isinstance(source, Row):
@@ -250,27 +194,7 @@ _FROM_THE_ITEM = (
     *("id", "dimension", "choices", "reference", "level", "probe", "capabilities", "difficulty"),
     *("bag", "time", "tolerance", "period"),
 )
-_FROM_THE_DECISION = (
+FROM_THE_DECISION = (
     *("answer", "confidence", "best_guess", "unreadable", "message", "model", "config_id"),
     *("calibrated", "raw_confidence", "guess_withheld", "fallback", "cut_short"),
 )
-
-
-def as_lines(rows: Iterable[Row]) -> str:
-    return "".join(f"{row.to_json()}\n" for row in rows)
-
-
-def read_rows(path: Path, take: Callable[[Row, int], None]) -> None:
-    """Calls `take` with each row and its length in bytes. A missing file has none, and half a last line is ignored."""
-    if not path.exists():
-        return
-    number = 1
-    try:
-        with path.open("rb") as file:
-            for line in file:
-                if line.endswith(b"\n"):
-                    take(Row.from_json(line), len(line))
-                number += 1
-    except (ValueError, TypeError, KeyError, AttributeError, OSError) as error:
-        cure = "Delete that line, and its question is asked again"
-        raise InputError(f"{path}, line {number} is damaged ({error}). {cure}.") from error

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-import sys
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -17,12 +15,12 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from insightsee_ros.core import Identity, InputError
-from insightsee_ros.data.output_files import cannot_write, check_report_path, check_summary_path, write_atomically
+from insightsee_ros.data.output_files import check_report_path, check_summary_path, write_atomically
 from insightsee_ros.evaluation.results.migration import migrated
-from insightsee_ros.evaluation.results.row import Key, Row, as_lines, read_rows
+from insightsee_ros.evaluation.results.results_file import ResultsFile, as_lines, read_rows
+from insightsee_ros.evaluation.results.row import Row
 
 FORMAT_VERSION = 2
-_SYNC_SECONDS = 1.0
 _REMOVED, _BASELINE = "results.removed.jsonl", "results.baseline.jsonl"
 
 Configuration = dict[str, Any]
@@ -54,19 +52,15 @@ class Command(NamedTuple):
         return [part for word in self.arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
 
 
-class RunFolder:
-    """`rows` has the latest row for each key, without its long texts. `full_row(key)` reads the full row from disk."""
+class RunFolder(ResultsFile):
+    """The results, and the files beside them."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._results = folder, folder / "results.jsonl"
-        self.manifest: dict[str, Any] = {}
-        self.rows: dict[Key, Row] = {}
-        self._offsets: dict[Key, int] = {}
-        self._shared: dict[Any, Any] = {}
-        self._end, self._synced = 0, 0.0
-        self._cost_of_rows = 0.0  # with the failed attempts that a later row has replaced
+        super().__init__(folder / "results.jsonl")
+        self.folder, self.manifest = folder, dict[str, Any]()
         if (folder / "run.json").exists():
-            self._read()
+            self.manifest = _read_manifest(folder)
+            self._read_rows()
 
     @classmethod
     def finished(cls, folder: Path) -> RunFolder:
@@ -148,7 +142,7 @@ class RunFolder:
     def discard_rows(self) -> None:
         """Deletes the results. Their cost still counts towards max_cost."""
         self.save_manifest(other_cost=self.spent)
-        self.rows, self._offsets, self._end, self._cost_of_rows = {}, {}, 0, 0.0
+        self._forget_rows()
         self._delete("results.jsonl", _REMOVED, "summary.json", "report.html")
 
     def stored_rows(self) -> list[Row]:
@@ -162,14 +156,8 @@ class RunFolder:
         self._write_other_rows(_REMOVED, [*self._other_rows(_REMOVED), *removed])
         write_atomically(self._results, as_lines(rows))
         self._write_other_rows(_REMOVED, removed)
-        self.rows, self._offsets, self._end, self._cost_of_rows = {}, {}, 0, 0.0
-        self._read()
+        self._read_rows()
         self.save_manifest(other_cost=max(0.0, spent - self._cost_of_rows))
-
-    def show_as(self, rows: Mapping[Key, Row]) -> None:
-        """Puts each of these short copies in the place of the row with the given key, in memory only."""
-        self._offsets = {row.key: self._offsets[key] for key, row in rows.items()}
-        self.rows = {row.key: row for row in rows.values()}
 
     def baseline_rows(self) -> list[Row]:
         return self._other_rows(_BASELINE)
@@ -179,41 +167,8 @@ class RunFolder:
         self._write_other_rows(_BASELINE, [replace(row, turns=()) for row in rows])
         self.save_manifest(baseline=name)
 
-    def append(self, row: Row) -> None:
-        line = f"{row.to_json()}\n".encode()
-        try:
-            with self._results.open("ab") as file:
-                file.truncate(self._end)  # a kill or a full disk may have left half a line
-                file.write(line)
-                if time.monotonic() > self._synced + _SYNC_SECONDS:
-                    file.flush()
-                    os.fsync(file.fileno())
-                    self._synced = time.monotonic()
-        except OSError as error:
-            raise cannot_write(self._results, error) from error
-        self._remember(row, len(line))
-
-    def full_row(self, key: Key) -> Row:
-        with self._results.open("rb") as file:
-            file.seek(self._offsets[key])
-            stored = Row.from_json(file.readline())
-        return replace(self.rows[key], turns=stored.turns, message=stored.message, note=stored.note)
-
     def thumbnail_file(self, digest: str) -> Path:
         return self.folder / "pictures" / f"{re.sub('[^0-9a-f]', '', digest)}.jpg"
-
-    def _read(self) -> None:
-        file = self.folder / "run.json"
-        try:
-            self.manifest = json.loads(file.read_bytes())
-        except (ValueError, OSError) as error:
-            raise InputError(f"{file} is damaged ({error}). Restore it.") from error
-        if not _is_manifest(self.manifest):
-            raise InputError(f"{file} is not from `insightsee eval`. Choose another folder.")
-        if (version := self.manifest["format_version"]) > FORMAT_VERSION:
-            raise InputError(f"{self.folder} has format version {version}. Update insightsee_ros to open it.")
-        self.manifest = migrated(self.manifest)
-        read_rows(self._results, self._remember)
 
     def _other_rows(self, name: str) -> list[Row]:
         rows: list[Row] = []
@@ -229,17 +184,6 @@ class RunFolder:
     def _delete(self, *names: str) -> None:
         for name in names:
             (self.folder / name).unlink(missing_ok=True)
-
-    def _remember(self, row: Row, length: int) -> None:
-        """Keeps a short copy of the row in memory. Equal values are shared, because a run may have 100,000 rows."""
-        shared = {name: self._shared.setdefault(value := getattr(row, name), value) for name in _REPEATED}
-        brief = replace(row, id=sys.intern(row.id), turns=(), message="", note="", **shared)
-        key = brief.key
-        earlier = self.rows.get(key)
-        # A row is written again when it is scored. Its earlier cost must not be counted twice.
-        self._cost_of_rows += _cost(row) - (_cost(earlier) if earlier and not earlier.needs_retry else 0)
-        self.rows[key], self._offsets[key] = brief, self._end
-        self._end += length
 
 
 def _check_no_foreign_files(folder: Path) -> None:
@@ -257,19 +201,16 @@ def _check_no_foreign_files(folder: Path) -> None:
     check_report_path(folder / "report.html")
 
 
-def _is_manifest(content: Any) -> bool:
+def _read_manifest(folder: Path) -> dict[str, Any]:
     """Other programs also write a run.json. A newer format may have any fields, and is refused for its version."""
-    if not (isinstance(content, dict) and isinstance(version := content.get("format_version"), int)):
-        return False
-    return version > FORMAT_VERSION or "other_cost" in content or "conditions" in content
-
-
-def _cost(row: Row) -> float:
-    return (row.cost or 0.0) + (row.judge_cost or 0.0)
-
-
-_REPEATED = (
-    *("strategy", "dimension", "status", "answer", "scorer", "question", "kind", "choices", "reference", "group"),
-    *("level", "probe", "capabilities", "bag", "pictures", "opening", "model", "config_id", "best_guess"),
-    *("answered_by", "name", "configuration"),
-)
+    file = folder / "run.json"
+    try:
+        content = json.loads(file.read_bytes())
+    except (ValueError, OSError) as error:
+        raise InputError(f"{file} is damaged ({error}). Restore it.") from error
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{folder} has format version {version}. Update insightsee_ros to open it.")
+    if not (isinstance(version, int) and content.keys() & {"other_cost", "conditions"}):
+        raise InputError(f"{file} is not from `insightsee eval`. Choose another folder.")
+    return migrated(content)

@@ -61,7 +61,7 @@ def accuracy(rows: Iterable[Row]) -> dict[str, Any]:
 
 def item_scores(rows: Iterable[Row]) -> dict[tuple[str, str], tuple[str, float]]:
     """Each item's group, and its mean score over the repeats."""
-    scored = grouped((row for row in rows if row.score is not None and not row.probe), lambda r: (r.id, r.item_digest))
+    scored = grouped((row for row in rows if row.score is not None and not row.probe), lambda row: row.item)
     return {item: (own[0].group, fmean(row.score or 0.0 for row in own)) for item, own in scored.items()}
 
 

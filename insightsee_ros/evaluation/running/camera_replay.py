@@ -1,9 +1,10 @@
 """Prepares a dataset's pictures as the node would: with the settings of their camera, or their recorded captions."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from functools import cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from insightsee_ros.cameras.blank import blank_colour
@@ -11,7 +12,7 @@ from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.scene import Scene, SceneImage
 from insightsee_ros.cameras.stations.files import Stations
 from insightsee_ros.cameras.stations.station import NotAtStation, Station
-from insightsee_ros.core import Decision, Encoded, Failure, Frame, InputError, Question, Roi, Status
+from insightsee_ros.core import Decision, Encoded, Failure, Frame, InputError, Question, Region, Roi, Status
 from insightsee_ros.data.bags.bag import BagFrame
 from insightsee_ros.data.datasets.formats.node_records import RecordedPicture
 from insightsee_ros.data.datasets.item import Item
@@ -36,13 +37,12 @@ class QuestionImages(NamedTuple):
     rotation: int = 0
     """That of the first image's camera, whether the image has been turned or the engine is going to turn it."""
 
-    def as_published(self, decision: Decision) -> Decision:
-        """A Decision about one image, with its view and its regions in the pixels of the dataset's picture."""
+    def published_regions(self, decision: Decision) -> Sequence[Region]:
+        """The regions of a Decision about one image, in the pixels of the dataset's picture."""
         if not (turned := self.turned):
-            return decision
+            return decision.regions
         sent, published = Scene([replace(turned, view=decision.views[0], rotation=0, aligned=None)]), Scene([turned])
-        regions = (published.region(0, sent.box(r), label=r.label, confidence=r.confidence) for r in decision.regions)
-        return replace(decision, views=published.views, regions=tuple(regions))
+        return [published.region(0, sent.box(r), label=r.label, confidence=r.confidence) for r in decision.regions]
 
 
 class CameraReplay:
@@ -59,7 +59,7 @@ class CameraReplay:
         self._stations = Stations(settings)
         self._at_stations = {name for name, own in settings.questions.items() if own.station}
         self._loaded: dict[str, Frame | Encoded] = {}
-        self._warned, self._warn_of_blank = set[str](), not settings.allow_blank_frames
+        self._warn_once, self._warn_of_blank = cache(logger.warning), not settings.allow_blank_frames
         self._cameras = cameras_by_topic(items, settings)
         self._captions = any(_caption_of(picture) for item in items for picture in item.pictures)
         if changes := camera_changes(settings.all_cameras()[DEFAULT_CAMERA]):
@@ -67,10 +67,9 @@ class CameraReplay:
 
     def preparation(self, item: Item) -> dict[str, Any]:
         """The rotation and the content that each of the item's pictures gets."""
-        cameras = chain([self.camera_of(item) or _PLAIN], self._cameras_of_question(item)[1:], repeat(_PLAIN))
         return {
             f"{setting} of picture {index + 1}" if index else setting: getattr(camera, setting)
-            for index, camera in enumerate(islice(cameras, len(item.pictures)))
+            for index, camera in enumerate(self._cameras_of_pictures(item))
             for setting in ("rotation", "content")
         }
 
@@ -92,6 +91,11 @@ class CameraReplay:
     def _cameras_of_question(self, item: Item) -> list[NamedCamera]:
         is_record = isinstance(item.pictures[0], RecordedPicture)
         return [] if is_record else self._of_question.get(self._question_of(item), [])
+
+    def _cameras_of_pictures(self, item: Item) -> list[NamedCamera]:
+        """After the first picture come those of a named question's other cameras, if it has any."""
+        cameras = [self.camera_of(item) or _PLAIN, *self._cameras_of_question(item)[1:]]
+        return (cameras + [_PLAIN] * len(item.pictures))[: len(item.pictures)]
 
     def images_for(self, item: Item) -> QuestionImages | Failure:
         """The engine aligns the frame of a question that it is asked by name, on whichever machine it runs."""
@@ -155,11 +159,9 @@ class CameraReplay:
     def _through(
         self, camera: NamedCamera, item: Item, published: QuestionImages, frame: Frame, station: Station | None
     ) -> QuestionImages:
-        """The first picture is the camera's. The next ones are those of a named question's other cameras, if any."""
-        of_question = self._cameras_of_question(item)
-        if not (station or camera.rotation or any(map(camera_changes, of_question))):
+        if not (station or camera.rotation or any(map(camera_changes, self._cameras_of_question(item)))):
             return published
-        cameras, rois = chain([camera], of_question[1:], repeat(_PLAIN)), chain(published.rois, repeat(Roi()))
+        cameras, rois = self._cameras_of_pictures(item), chain(published.rois, repeat(Roi()))
         prepared: list[SceneImage] = []
         for picture, own, roi in zip(published.images, cameras, rois, strict=False):
             whole, at = (as_frame(picture, own.content), None) if prepared else (frame, station)
@@ -170,9 +172,8 @@ class CameraReplay:
 
     def _check_rendering(self, sampled: Frame, camera: NamedCamera, topic: str) -> None:
         fits = not sampled.rendering if camera.content == "light" else camera.content in sampled.rendering
-        if camera.content != "auto" and not fits and topic not in self._warned:
-            self._warned.add(topic)
-            logger.warning(
+        if camera.content != "auto" and not fits:
+            self._warn_once(
                 "The camera of %s has content %s, but its picture files were not rendered that way, and are sent as "
                 "they are. Write them again with `insightsee sample --content %s`.",
                 *(topic, camera.content, camera.content),

@@ -14,11 +14,12 @@ from insightsee_ros.core.locating import Search
 from insightsee_ros.data.datasets.dataset import Dataset
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.evaluation.plan import Plan
-from insightsee_ros.evaluation.results.row import Reflected, Row, regions_of, rois_of
+from insightsee_ros.evaluation.results.row import Row
 from insightsee_ros.evaluation.results.run_folder import RunFolder
+from insightsee_ros.evaluation.running.answer_rows import row_of
 from insightsee_ros.evaluation.running.camera_replay import CameraReplay, QuestionImages
 from insightsee_ros.evaluation.running.questions import RunConfigurations, RunQuestions
-from insightsee_ros.evaluation.running.reflection import reflect
+from insightsee_ros.evaluation.running.reflection import Reflected, reflect
 from insightsee_ros.evaluation.running.tracker import ProgressTracker
 from insightsee_ros.evaluation.scoring.scorer import Scorer
 from insightsee_ros.evaluation.templates import render
@@ -83,17 +84,9 @@ class QuestionLoop:
         else:
             referee_usage = Usage()
             reflected = await self._answer(item, frames, strategy, repeat, referee_usage)
-            row = Row.from_answer(item, strategy, repeat, reflected).with_judging(referee_usage)
+            row = row_of(item, strategy, repeat, reflected, frames).with_judging(referee_usage)
             configuration, decision = self.configurations.id_of(item, strategy), reflected.accepted
             row = replace(row, question_digest=self.question_digests[item.id], configuration=configuration)
-            if not isinstance(frames, Failure):  # if it was cut out here, the Decision's view is that of the cut-out
-                views = [frames.turned.view] if frames.turned else decision.views
-                row = replace(row, rois=rois_of(views, [frames.rotation][: len(views)]))
-                if decision.regions:
-                    size, regions = (views[0].width, views[0].height), regions_of(frames.as_published(decision))
-                    row = replace(row, regions=regions, picture_size=size, rotation=frames.rotation)
-            if item.targets and decision.views and not isinstance(frames, Failure):
-                row = row.with_best_box(frames.as_published(decision), rotation=frames.rotation)
             self.tracker.check_config_id(row)
             if self.scorer.needs_the_judge(row):
                 # Judging is slow. Store the answer first, so that it survives if the process is killed.

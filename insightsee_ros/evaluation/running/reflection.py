@@ -1,14 +1,22 @@
 """The self-reflection of SSR-VLES: ask a question twice, and ask again if a referee finds that the answers differ."""
 
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from insightsee_ros.common.concurrency import run_concurrently
 from insightsee_ros.core import Decision, Status
-from insightsee_ros.evaluation.results.row import Reflected
 
 Channel = Callable[[int, tuple[str, ...]], Awaitable[Decision]]
 """Asks the question once. The number selects the seed, and the strings are earlier answers to show to the model."""
 Referee = Callable[[tuple[str, str]], Awaitable[bool | None]]
+
+
+class Reflected(NamedTuple):
+    """The Decision that counts, and all that were asked for. Without self-reflection, there is only that one."""
+
+    accepted: Decision
+    decisions: list[Decision]
+    consistency: float | None = None
 
 
 async def reflect(channel: Channel, same: Referee, *, reflections: int) -> Reflected:
