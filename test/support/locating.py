@@ -1,14 +1,17 @@
 """A picture with one red thing, and a scripted model that finds it in whatever picture it is sent."""
 
 import json
+import time
 from dataclasses import astuple
 
 import numpy as np
 from PIL import Image
 
-from insightsee_ros import Roi
+from insightsee_ros import Frame, Header, Roi, Time
+from insightsee_ros.cameras.depth.source import DepthSource
+from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.cli.demo import sample_picture
-from support.depth import BOX, HEIGHT, WIDTH, silhouette
+from support.depth import BOX, HEIGHT, WIDTH, camera_info, scene, silhouette
 
 COFFEE = sample_picture().with_name("coffee.png")
 CUP, SPOON = Roi(170, 17, 242, 290), Roi(322, 65, 103, 262)  # in scikit-image's photograph
@@ -49,3 +52,23 @@ def find_red(call, box_format="xy_1000", label="mug"):
         {"box_2d": [top, left, bottom, right]} if box_format == "yx_1000" else {"bbox_2d": [left, top, right, bottom]}
     )
     return f"```json\n{json.dumps([entry | {'label': label}])}\n```"
+
+
+def sides(roi):
+    return list(vars(roi).values())
+
+
+class DepthCamera:
+    def __init__(self, rotation=0):
+        self.source = FrameSource("/image", clock=time.time_ns, explain_no_frames=str, rotation=rotation)
+        self.source.depth = DepthSource("/depth", "/camera_info", clock=time.time_ns, explain_silence=lambda _: "")
+        self.source.depth.info, self._start = camera_info(), time.time_ns() - 10**9
+
+    def header(self, seconds):
+        return Header(Time.from_ns(self._start + round(seconds * 1e9)), "optical")
+
+    def picture(self, seconds):
+        self.source.put(self.header(seconds), lambda: Frame(red_box_picture()))
+
+    def depth(self, seconds, distance=1.5):
+        self.source.depth.put(self.header(seconds), lambda: scene(distance=distance).astype(np.float32))
