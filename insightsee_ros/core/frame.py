@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:  # `insightsee --help` imports this module, and must not wait for numpy
     import numpy as np
 
-Pixels: TypeAlias = "np.typing.NDArray[np.uint8]"
-Mask: TypeAlias = "np.typing.NDArray[np.bool_]"
+    Pixels: TypeAlias = np.typing.NDArray[np.uint8]
+    Mask: TypeAlias = np.typing.NDArray[np.bool_]
+else:
+    Pixels = Mask = Any  # pydantic 2.7 evaluates a Frame's annotations, so they cannot be strings that name numpy
+
 Content = Literal["auto", "light", "depth", "thermal"]
 """What a camera measures. `auto` goes by the encoding: 16UC1 and floats are depth, and the rest is light."""
 
@@ -76,7 +79,7 @@ class Frame:
     """A sentence that tells the agents what the shades mean, for a picture that is not a photograph, such as depth."""
     prepared: bool = False
     """Whether the picture is cropped and upright already, so that no camera's region or rotation applies to it."""
-    visible: "np.typing.NDArray[np.bool_] | None" = None
+    visible: Mask | None = None
     """Which pixels the camera saw, as height x width booleans. None means all of them.
 
     A frame that is aligned to a station lacks what was out of view. Those pixels are only filled in.
