@@ -6,13 +6,14 @@ import pytest
 from PIL import Image
 
 from insightsee_ros.review.app import make_app
+from insightsee_ros.web.server import guarded
 from support.bay import labels_in
 
 
 @pytest.fixture
 def client(review, sample):
     opened = review(sample)
-    client = make_app(opened.session, token="secret", loopback_only=True).test_client()
+    client = guarded(make_app(opened.session), token="secret", loopback_only=True).test_client()
     client.key = opened.rows()["r1"]["key"]
     return client
 

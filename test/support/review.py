@@ -15,6 +15,7 @@ from werkzeug.serving import make_server
 from insightsee_ros.review.app import make_app
 from insightsee_ros.review.session import open_session
 from insightsee_ros.review.sources.opening import Inputs
+from insightsee_ros.web.server import guarded
 from support.processes import INSIGHTSEE
 
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
@@ -66,7 +67,9 @@ class Review(Client):
 def review_in_this_process(folder, **flags):
     """It starts much sooner than the command."""
     with open_session(Inputs(folder, **flags)) as session:
-        server = make_server("127.0.0.1", 0, make_app(session, token="secret", loopback_only=True), threaded=True)
+        server = make_server(
+            "127.0.0.1", 0, guarded(make_app(session), token="secret", loopback_only=True), threaded=True
+        )
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield Client(f"http://127.0.0.1:{server.port}/?token=secret")
@@ -124,9 +127,9 @@ class ReviewPage:
         self.tab.get_by_role("button", name=text).first.click()
         self.settle()
 
-    def drag(self, *corners):
+    def drag(self, *corners, picture="#stage img"):
         """The two corners are shares of the picture's width and height."""
-        shown = self.tab.locator("#stage img").bounding_box()
+        shown = self.tab.locator(picture).bounding_box()
         for (x, y), button in zip(corners, (self.tab.mouse.down, self.tab.mouse.up), strict=True):
             self.tab.mouse.move(shown["x"] + x * shown["width"], shown["y"] + y * shown["height"])
             button()

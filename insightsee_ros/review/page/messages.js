@@ -1,6 +1,6 @@
 // Progress, failures and notices, and the dialog at the end.
 
-import { call } from "./api.js";
+import { call } from "./http.js";
 import { button, byId, counted, element, fill } from "./dom.js";
 import { formOf, isLabelled, needsWork, store } from "./store.js";
 import { unsavedKeys } from "./unsaved.js";

@@ -1,13 +1,11 @@
 // What stands beside the large picture: the model's answer, its debate, near-duplicates and the latest labels.
 
-import { thumbnailAddress } from "./api.js";
+import { thumbnailAddress } from "./details.js";
 import { actionButton } from "./controls.js";
-import { byId, counted, element, fill, tag } from "./dom.js";
+import { byId, counted, element, fill, percent, speaker, tag } from "./dom.js";
 import { CANNOT_TELL, formOf, nearDuplicates, store } from "./store.js";
 
 const THUMBNAILS = 6;
-const AGENTS = { reasoner_a: "Reasoner A", reasoner_b: "Reasoner B" };
-const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`; // 0.996 must not read as 100%
 
 export function labelTag(row) {
   if (!row.label || row.problem) return row.problem && tag(row.label, "bad");
@@ -37,8 +35,7 @@ export function showModel(debates, accept, isOfBoxes) {
 }
 
 function turnOf({ agent, text, answer }) {
-  const speaker = AGENTS[agent] ?? agent.charAt(0).toUpperCase() + agent.slice(1);
-  return element("article", {}, element("h3", {}, speaker, answer && tag(answer)), text !== answer && element("p", {}, text));
+  return element("article", {}, element("h3", {}, speaker(agent), answer && tag(answer)), text !== answer && element("p", {}, text));
 }
 
 export function showSimilar(row, open, selectAll) {

@@ -1,6 +1,6 @@
 // One large picture at a time.
 
-import { loadDetails } from "./api.js";
+import { loadDetails } from "./details.js";
 import { isTyped, labelActions, showControls } from "./controls.js";
 import { byId, fill, setBusy } from "./dom.js";
 import { answerFilter } from "./filters.js";

@@ -1,6 +1,6 @@
 // This tab's copy of the rows. Only the server's replies change it, so it never shows a label that is not on disk.
 
-import { call } from "./api.js";
+import { call } from "./http.js";
 
 export const CANNOT_TELL = "cannot tell";
 

@@ -1,26 +1,12 @@
-// Talking to the server. Every address carries the token.
+// The pictures and details of rows, loaded ahead.
 
-const token = new URLSearchParams(location.search).get("token") ?? "";
-const TIMEOUT_MS = 30_000;
+import { address, call } from "./http.js";
+
 const PRELOADED_ROWS = 12;
 
-const address = (path, query = {}) => `api/${path}?${new URLSearchParams({ ...query, token })}`;
 const rowPath = (key) => `rows/${encodeURIComponent(key)}`;
 
 export const thumbnailAddress = (key) => address(`${rowPath(key)}/thumbnail.jpg`);
-
-export async function call(path, { query, method = "GET", body } = {}) {
-  let response;
-  try {
-    const headers = body && { "Content-Type": "application/json" };
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    response = await fetch(address(path, query), { method, headers, body: body && JSON.stringify(body), signal });
-  } catch {
-    throw new Error("The server does not answer. Check that `insightsee review` and any SSH tunnel are still running.");
-  }
-  if (!response.ok) throw Object.assign(new Error(await response.text()), { isConflict: response.status === 409 });
-  return response.json();
-}
 
 const loaded = new Map();
 

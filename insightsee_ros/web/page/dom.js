@@ -48,3 +48,9 @@ export const isBusy = (reason) => waitingFor.has(reason);
 export const tag = (text, className = "") => element("span", { className: `tag ${className}`, title: text }, text);
 
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`; // 0.996 must not read as 100%
+
+const AGENTS = { reasoner_a: "Reasoner A", reasoner_b: "Reasoner B" };
+
+export const speaker = (agent) => AGENTS[agent] ?? agent.charAt(0).toUpperCase() + agent.slice(1);
