@@ -15,8 +15,8 @@ uint32 round
 # Who spoke: describer, reasoner_a, reasoner_b or decider, the classifier of the strategy taught, or the detector.
 string agent
 
-# What the agent did: describe, propose, challenge, referee, decide or answer. The adaptive strategy also has
-# read, pick, test and recheck. A classifier's step is classify, and the detector's are locate, answer and crop.
+# What the agent did: describe, propose, challenge, referee, decide or answer. Its checks are read, pick, test
+# and recheck. A classifier's step is classify, and the detector's are locate, answer and crop.
 # Later versions may add more steps.
 string step
 

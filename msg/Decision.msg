@@ -4,7 +4,8 @@
 uint8 STATUS_UNKNOWN=0
 # The only status with an answer.
 uint8 STATUS_ANSWERED=1
-# The agents could not tell, a vote was tied, or the confidence did not reach the threshold. See best_guess.
+# The agents, a classifier or the detector could not tell, the robot is not at the question's station, or the
+# confidence did not reach the threshold. See message and best_guess.
 uint8 STATUS_UNSURE=2
 # The camera has sent nothing.
 uint8 STATUS_NO_FRAME=3
@@ -18,7 +19,7 @@ uint8 STATUS_BAD_REQUEST=6
 uint8 STATUS_BUSY=7
 # The deadline passed.
 uint8 STATUS_TIMED_OUT=8
-# The client canceled the goal.
+# The client canceled the request.
 uint8 STATUS_CANCELED=9
 # An hourly cap on calls, tokens or cost is reached.
 uint8 STATUS_OVER_BUDGET=10

@@ -41,7 +41,7 @@ class Transcript:
 
     @property
     def rounds(self) -> int:
-        return self.current_turns[-1].round if self.current_turns else 0
+        return max((turn.round for turn in self.current_turns), default=0)
 
     def arguments(self) -> list[Turn]:
         """The reasoners' turns, in an order that does not depend on which opening came first."""

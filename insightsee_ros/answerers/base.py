@@ -137,6 +137,10 @@ class TaughtAnswerer(Answerer):
     takes_thresholds = is_queued = False
 
     @abstractmethod
+    def wordings(self) -> list[str]:
+        """The questions that it was taught."""
+
+    @abstractmethod
     def completed(self, question: Question, name: str) -> Question | None:
         """The question with the kind and choices that were taught, unless it has its own. None if it is not taught."""
 

@@ -107,6 +107,8 @@ class Decision:
     """The confidence before it was calibrated. None unless `calibrated` is true."""
     guess_withheld: bool = False
     """Whether the status is `unsure` only because the confidence is under the default limit."""
+    probably_meant: str = ""
+    """The named question of which this one seems to be a paraphrase. Several are joined by commas."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)

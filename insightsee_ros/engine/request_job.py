@@ -8,7 +8,9 @@ from typing import NamedTuple
 from insightsee_ros.agents.transcript import Exchange
 from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.core import Decision, Failure, Question, Turn, Unreadable
+from insightsee_ros.core.activity import RequestState
 from insightsee_ros.engine.job import Job
+from insightsee_ros.engine.known_questions import advice_to_ask, meant_by
 from insightsee_ros.engine.pipeline import Pipeline
 from insightsee_ros.engine.trace import Trace
 
@@ -39,16 +41,22 @@ class RequestJob(Job):
         on_turn: Callable[[Turn], None],
         on_end: Callable[[RequestResult], None],
         background: bool,
-        refuses_the_past: bool,
+        checks_wording: bool,
     ) -> None:
         super().__init__(loop)
         self._question, self._snapshot = question, pipeline.store.current
-        self._pipeline, self._on_end, self._refuses_the_past = pipeline, on_end, refuses_the_past
+        self._pipeline, self._on_end, self._checks_wording = pipeline, on_end, checks_wording
         self.trace = Trace(question, on_turn, pipeline.clock, background=background)
+        self._advice = ""
         names = self._snapshot.names_for(question)
         self._name = names[0] if len(names) == 1 else ""
         if self._name:  # so that even a refusal has the full text
             self.trace.note(question=self._snapshot.questions[self._name].question)
+
+    def state(self) -> RequestState:
+        """How far it has come. Any thread may ask."""
+        trace, stage = self.trace, self.trace.stopwatch.stage.words
+        return RequestState(name=self._name, is_look=trace.background, stage=stage, decision=trace.so_far(trace.draft))
 
     def wait(self) -> Decision:
         try:
@@ -71,12 +79,17 @@ class RequestJob(Job):
             self._pipeline.scenes.forget(self._question.request_id)  # or a follow-up could get older frames of this id
         request = self._pipeline.resolver.resolve(self._question, self._snapshot)
         self._question = request.question
-        if self._refuses_the_past:
+        if self._checks_wording:
             self._pipeline.resolver.refuse_the_past(request)
+            if meant := meant_by(request, self._pipeline.resolver, self._snapshot):
+                self._advice = advice_to_ask(meant)
+                self.trace.note(probably_meant=", ".join(known.name or known.question for known in meant))
         return await self._pipeline.answer(request, self.trace)
 
     def _finish(self, decision: Decision) -> None:
         decision, scene = self.trace.completed(decision), self.trace.scene
+        if self._advice:
+            decision = replace(decision, message=f"{decision.message} {self._advice}".strip())
         if scene and not self.trace.background:
             scene.release()
         sent, exchanges = scene and scene.as_sent(), self.trace.transcript.exchanges

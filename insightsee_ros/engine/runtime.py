@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from insightsee_ros.answerers.request import Request
 from insightsee_ros.cameras.source import FrameSource
 from insightsee_ros.core import Decision, Failure, Question, Role, Status, Turn
+from insightsee_ros.core.activity import RequestState
 from insightsee_ros.engine import startup
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.pipeline import Pipeline
@@ -36,6 +37,7 @@ class EngineRuntime(AbstractContextManager[Any]):
         """Without `check`, a file that the settings name is not read until a request needs it.
 
         A question that names a past time is then answered too, because a dataset's picture has no past to point to.
+        Nor is a paraphrase pointed out.
         """
         self._checks = check
         self.pipeline = Pipeline(store, cameras or {})
@@ -82,7 +84,7 @@ class EngineRuntime(AbstractContextManager[Any]):
             on_turn=tell,
             on_end=self._notify,
             background=background,
-            refuses_the_past=self._checks,
+            checks_wording=self._checks,
         )
         if refusal:
             request.fail(refusal)
@@ -101,6 +103,10 @@ class EngineRuntime(AbstractContextManager[Any]):
     def is_answering(self) -> bool:
         """Whether a request is open, other than a watch's look. Any thread may ask."""
         return any(isinstance(job, RequestJob) and not job.trace.background for job in list(self._open))
+
+    def open_requests(self) -> list[RequestState]:
+        """Oldest first. Any thread may ask."""
+        return [job.state() for job in list(self._open) if isinstance(job, RequestJob) and not job.decision.done()]
 
     def observe(self, observer: Callable[[RequestResult], None]) -> None:
         """The observer is called for each request that ends, on any thread, and it must not block."""

@@ -47,10 +47,13 @@ class SceneCache:
         for key in self._look_keys(request_id):
             self._looks.pop(key, None)
 
+    def find(self, request_id: str) -> Scene | None:
+        kept = (self._direct.get(request_id), *map(self._looks.get, self._look_keys(request_id)))
+        return next((scene.as_sent() for scene in kept if scene), None)
+
     def recall(self, request_id: str) -> Scene:
-        for scene in (self._direct.get(request_id), *map(self._looks.get, self._look_keys(request_id))):
-            if scene:
-                return scene.as_sent()
+        if scene := self.find(request_id):
+            return scene
         raise Failure(
             Status.BAD_REQUEST,
             f"same_frames_as is {request_id!r}, but no such request has judged a frame lately: up to {_REQUESTS} "

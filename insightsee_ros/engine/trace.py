@@ -77,11 +77,13 @@ class Trace:
         self.note(header=scene.views[0].header, views=scene.views)
 
     def completed(self, decision: Decision) -> Decision:
-        """The decision with its time, turns and usage filled in."""
+        return replace(self.so_far(decision), decided_at=Time.from_ns(self._clock()))
+
+    def so_far(self, decision: Decision) -> Decision:
+        """The decision with its turns and usage filled in."""
         transcript = self.transcript
         usage = replace(transcript.usage, seconds=self.stopwatch.elapsed)
         if usage.calls and not usage.prompt_tokens:
             usage.cost = None  # calls that were cut off may be billed all the same
         regions = tuple(region for turn in transcript.current_turns for region in turn.regions)
-        decision = replace(decision, turns=tuple(transcript.turns), regions=regions, rounds=transcript.rounds)
-        return replace(decision, usage=usage, decided_at=Time.from_ns(self._clock()))
+        return replace(decision, turns=tuple(transcript.turns), regions=regions, rounds=transcript.rounds, usage=usage)

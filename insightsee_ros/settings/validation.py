@@ -10,6 +10,8 @@ from pydantic.fields import FieldInfo
 
 from insightsee_ros.core import SettingsError
 
+NAME = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*")
+"""The name of a camera, a question or a watch."""
 YAML_BOOLEANS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 """The words that ROS reads as true or false when they have no quotes."""
 
@@ -115,7 +117,7 @@ def _unknown(name: str, known: list[str]) -> str:
 def check_names(listing: str, names: tuple[str, ...], group: str, sections: Mapping[str, Section]) -> None:
     """Check a list such as `camera_names` against the sections of its group. Raises ValueError."""
     for index, name in enumerate(names):
-        if not re.fullmatch(r"[A-Za-z](?:_?[A-Za-z0-9])*", name):
+        if not NAME.fullmatch(name):
             raise ValueError(f"{listing} has {name!r}, which cannot be part of a topic. Use letters, digits and _.")
         if name in names[:index]:
             raise ValueError(f"{listing} has {name!r} twice. Remove one.")

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from insightsee_ros.answers.ranges import Range
 from insightsee_ros.answers.task import Task
-from insightsee_ros.core import Failure, Question, Status, listed
+from insightsee_ros.core import Decision, Failure, Question, Status, listed
+from insightsee_ros.core.activity import WatchState
 from insightsee_ros.settings.question import DeclaredQuestion, NamedQuestion, possible_answer
 
 OnChange = Literal["keep", "unsure"]
@@ -60,6 +61,10 @@ class Watch:
             message = f"until is {until.expect!r} and expect is {task.expect!r}, so it could never succeed. Drop one."
             raise Failure(Status.BAD_REQUEST, message)
         return until
+
+    def state(self, name: str, result: Decision | None, *, is_declared: bool) -> WatchState:
+        text, decision = self.question.text, result or self.question.blank_decision("")
+        return WatchState(name=name, is_declared=is_declared, question=text, until=self.until, decision=decision)
 
     def ranges(self) -> list[Range]:
         """`expect` and `until` as ranges, if at least one of them is a range. Call `checked` first."""

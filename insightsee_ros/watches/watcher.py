@@ -18,6 +18,7 @@ import anyio
 from insightsee_ros.answers.task import Task
 from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.core import SECOND, Decision, Failure, Status, Time, Turn
+from insightsee_ros.core.activity import WatchState
 from insightsee_ros.engine.image_input import CameraInput, select_images
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.runtime import EngineRuntime
@@ -63,11 +64,16 @@ class Watcher(Job):
         self._judged: JudgedScene | None = None
         self._guard = AnswerGuard(self._cameras, self._withdraw) if watch.on_change == "unsure" else None
         self._request: Job | None = None
+        self._last_look: Decision | None = None
         self._reported_no_frames = False
         # A look can be a bad request for a while, such as when a camera restarts with frames of another size.
         # A goal that has never worked is refused, but a declared watch has no client that could send it again.
         self._ends_on_bad_request = not name
         self._camera_outages = self._unreadable_looks = self._taken_ns = 0
+
+    def state(self) -> WatchState:
+        """That of a goal. Any thread may ask."""
+        return self._watch.state(self._question.request_id, self._last_look, is_declared=False)
 
     def fail(self, failure: Failure) -> None:
         self._finish(self._refused(failure))
@@ -191,6 +197,7 @@ class Watcher(Job):
 
     def _report(self, look: Decision) -> Decision | None:
         self._reported_no_frames = look.status in (Status.NO_FRAME, Status.STALE_FRAME)
+        self._last_look = look
         self._on_look(look)
         if confirmed := self._debouncer.take(look):
             if self._guard:

@@ -113,6 +113,9 @@ class TaughtFilesAnswerer(TaughtAnswerer):
     def period(self, request: Request) -> float:
         return self._taught(request).learned.period
 
+    def wordings(self) -> list[str]:
+        return [taught.question for taught in self._classifiers.all]
+
     def completed(self, question: Question, name: str) -> Question | None:
         taught = self._classifiers.find(question.text, name)
         return taught.completed(question) if taught else None

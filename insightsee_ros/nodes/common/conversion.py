@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header as HeaderMessage
 
 from insightsee_ros import core, msg
-from insightsee_ros.core import locating, recalling
+from insightsee_ros.core import activity, locating, recalling
 from insightsee_ros.settings.watch import Watch
 from insightsee_ros.srv import Ask, Locate, Recall
 
@@ -32,6 +32,10 @@ _MESSAGES: dict[type, Any] = {
     core.Turn: msg.DebateTurn,
     core.Usage: msg.Usage,
     core.View: msg.View,
+    activity.KnownQuestion: msg.KnownQuestion,
+    activity.RequestState: msg.RequestState,
+    activity.ShownPicture: msg.ShownPicture,
+    activity.WatchState: msg.WatchState,
     locating.LocatedObject: msg.LocatedObject,
     locating.Point: Point,
     locating.PointStamped: PointStamped,
@@ -39,20 +43,29 @@ _MESSAGES: dict[type, Any] = {
 }
 EXTRA_OPTIONS = ("on_doubt",)
 """The fields of a Question that AskOptions.msg has no field for. They are keys of its `extras`."""
-_DECISION_EXTRAS = ("raw_confidence", "guess_withheld")
-"""The fields of a Decision that Decision.msg has no field for. Those that are set are in its `extras`, as JSON."""
+_DECISION_EXTRAS: dict[str, Callable[[str], Any]] = {
+    "raw_confidence": json.loads,
+    "guess_withheld": json.loads,
+    "probably_meant": str,
+}
+"""The fields of a Decision that Decision.msg has no field for, and how each is read from its `extras`."""
 _PLAIN = {message: plain for plain, message in _MESSAGES.items()}
 _CODES = {status: getattr(msg.Decision, f"STATUS_{status.name}") for status in core.Status}
 _STATUSES = {code: status for status, code in _CODES.items()}
 
 
 def to_message(value: Any) -> Any:
+    if isinstance(value, core.Encoded):
+        image = CompressedImage(header=to_message(value.header), format=value.format)
+        image.data.frombytes(value.data)
+        return image
     if is_dataclass(value):
         plain: Any = core.Decision if isinstance(value, core.Decision) else type(value)  # objects are sent beside it
         values = {f.name: to_message(getattr(value, f.name)) for f in fields(plain) if f.name not in _DECISION_EXTRAS}
         if plain is core.Decision:
-            extras = ((key, getattr(value, key)) for key in _DECISION_EXTRAS)
-            values["extras"] = [KeyValue(key=key, value=json.dumps(own)) for key, own in extras if own]
+            extras = {key: own for key in _DECISION_EXTRAS if (own := getattr(value, key))}
+            texts = {key: own if isinstance(own, str) else json.dumps(own) for key, own in extras.items()}
+            values["extras"] = [KeyValue(key=key, value=text) for key, text in texts.items()]
         return _MESSAGES[plain](**values)
     if isinstance(value, core.Status):
         return _CODES[value]
@@ -72,12 +85,14 @@ def _converted(decision: core.Decision) -> tuple[core.Decision, Any]:
 
 
 def from_message(message: Any) -> Any:
+    if isinstance(message, CompressedImage):
+        return core.Encoded(bytes(message.data), from_message(message.header), message.format)
     if plain := _PLAIN.get(type(message)):
         names = (f.name for f in fields(plain) if f.name not in _DECISION_EXTRAS)
         values = {name: from_message(getattr(message, name)) for name in names}
         if plain is core.Decision:
             values["status"] = _STATUSES[message.status]
-            values |= {extra.key: json.loads(extra.value) for extra in message.extras if extra.key in _DECISION_EXTRAS}
+            values |= {own.key: read(own.value) for own in message.extras if (read := _DECISION_EXTRAS.get(own.key))}
         return plain(**values)
     if isinstance(message, float):
         return None if math.isnan(message) else message
@@ -100,9 +115,7 @@ def question_of(request: Any) -> core.Question:
     else:
         create = partial(core.Question, request.question, tuple(request.choices))
     return create(
-        images=tuple(
-            core.Encoded(bytes(image.data), from_message(image.header), image.format) for image in options.images
-        ),
+        images=from_message(options.images),
         cameras=tuple(options.cameras),
         same_frames_as=options.same_frames_as,
         rois=from_message(options.rois),
@@ -130,26 +143,49 @@ def watch_of(goal: Any) -> Watch:
 
 
 def request_of(question: core.Question) -> Any:
-    """An Ask request or a Locate request, without the question's pictures."""
-    names = ("kind", "context", "strategy", "timeout", "min_confidence", "temperature", "seed", "rois")
-    options = {name: to_message(value) for name in names if (value := getattr(question, name)) is not None}
-    options["extras"] = [KeyValue(key=key, value=value) for key in EXTRA_OPTIONS if (value := getattr(question, key))]
+    """An Ask, Locate or Recall request, without the question's pictures."""
+    names = ["request_id", "kind", "context", "cameras", "rois", "settle"]
+    names += ["strategy", "timeout", "min_confidence", "temperature", "seed"]
+    given = {name: to_message(value) for name in names if (value := getattr(question, name)) is not None}
+    extras = [KeyValue(key=key, value=value) for key in EXTRA_OPTIONS if (value := getattr(question, key))]
+    options = msg.AskOptions(**given, extras=extras)
     if isinstance(question, locating.Search):
-        return Locate.Request(targets=list(question.targets), options=msg.AskOptions(**options))
-    return Ask.Request(question=question.text, choices=list(question.choices), options=msg.AskOptions(**options))
+        return Locate.Request(targets=list(question.targets), options=options)
+    if isinstance(question, recalling.Recall):
+        since, most = float(question.since), question.max_results
+        return Recall.Request(text=question.text, since=since, max_results=most, options=options)
+    return Ask.Request(question=question.text, choices=list(question.choices), options=options)
+
+
+def decision_of(response: Any) -> core.Decision:
+    """The Decision in a response or in a goal's result, with any objects or sightings beside it."""
+    decision: core.Decision = from_message(response.decision)
+    if isinstance(response, Locate.Response):
+        return locating.LocateDecision(**vars(decision), objects=from_message(response.objects))
+    if isinstance(response, Recall.Response):
+        return recalling.RecallDecision(**vars(decision), sightings=tuple(map(_sighting_of, response.sightings)))
+    return decision
 
 
 def sighting_message(sighting: recalling.Sighting) -> Any:
     header, times = to_message(sighting.header), {"first_seen": sighting.first_seen, "last_seen": sighting.last_seen}
     message = msg.Sighting(header=header, camera=sighting.camera, score=sighting.score, has_pose=bool(sighting.pose))
     message.extras = [KeyValue(key=key, value=f"{time.sec}.{time.nanosec:09d}") for key, time in times.items()]
-    message.image = CompressedImage(header=header, format=sighting.image.format)
-    message.image.data.frombytes(sighting.image.data)
+    message.image = to_message(replace(sighting.image, header=sighting.header))
     if pose := sighting.pose:
         message.pose.header = to_message(pose.header)
         message.pose.pose.position = Point(**dict(zip("xyz", pose.position, strict=True)))
         message.pose.pose.orientation = Quaternion(**dict(zip("xyzw", pose.orientation, strict=True)))
     return message
+
+
+def _sighting_of(message: Any) -> recalling.Sighting:
+    extras, stamped = {extra.key: extra.value for extra in message.extras}, message.pose
+    place, turn = stamped.pose.position, stamped.pose.orientation
+    pose = recalling.Pose((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w), from_message(stamped.header))
+    first, last = (core.Time(*map(int, extras[key].split("."))) for key in ("first_seen", "last_seen"))
+    same = {name: from_message(getattr(message, name)) for name in ("header", "camera", "score", "image")}
+    return recalling.Sighting(**same, first_seen=first, last_seen=last, pose=pose if message.has_pose else None)
 
 
 def image_of(frame: core.Frame) -> Any:

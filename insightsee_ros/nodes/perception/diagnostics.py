@@ -32,6 +32,7 @@ _MODEL_STATUSES = (Status.ANSWERED, Status.UNSURE, Status.MODEL_ERROR, Status.TI
 class Diagnostics:
     def __init__(self, node: Node, interfaces: RosInterfaces) -> None:
         self.components: Components | None = None
+        self.latest: list[Any] = []
         self._node, self._interfaces = node, interfaces
         self._topic = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._counts: dict[str, deque[tuple[float, int]]] = {}
@@ -60,6 +61,7 @@ class Diagnostics:
             status.hardware_id = values.get("topic", name)
             array.status.append(status)
         self._topic.publish(array)
+        self.latest = array.status
 
     def _reports(self) -> Iterator[tuple[str, Report]]:
         yield "lifecycle", (OK, "active", {}) if self._interfaces.engine else (WARN, str(self._interfaces.refusal), {})

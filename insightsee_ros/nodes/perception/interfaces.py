@@ -1,21 +1,20 @@
-"""The three services, the two actions and the two topics. They exist in every lifecycle state."""
+"""The services and actions that take questions, and the topics of the results. They exist in every state."""
 
 import logging
 import os
 import uuid
 from collections.abc import Callable
-from concurrent import futures
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rclpy.task import Future
 
 from insightsee_ros import action, msg
 from insightsee_ros.core import Decision, Failure, Status, Time, Turn, recalling
+from insightsee_ros.core.activity import WatchState
 from insightsee_ros.core.locating import LocateDecision
 from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.request_job import RequestResult
@@ -31,7 +30,8 @@ from insightsee_ros.nodes.common.conversion import (
     to_message,
     watch_of,
 )
-from insightsee_ros.srv import Ask, Locate, Recall
+from insightsee_ros.nodes.common.waiting import result_of
+from insightsee_ros.srv import Ask, Cancel, Locate, Recall
 from insightsee_ros.watches.watcher import Watcher
 
 logger = logging.getLogger(__name__)
@@ -40,20 +40,29 @@ _BURST = QoSProfile(depth=1000)  # with the default depth of 10, a burst of call
 _MAX_WATCH_GOALS = 64
 
 
+@dataclass(eq=False)
+class PendingCall:
+    """A service call or a goal that has not had its result yet."""
+
+    request_id: str
+    job: Job
+    goal_id: bytes | None
+
+
 class RosInterfaces:
     def __init__(self, node: Node, *, refusal: Failure) -> None:
-        self.unanswered = 0
+        self.pending: list[PendingCall] = []
         self.engine: EngineRuntime | None = None
         self.memory: Memory | None = None
         self.refusal = refusal
         """The Failure that every request gets while `engine` is None."""
         self._node, self._group = node, ReentrantCallbackGroup()
-        self._goals: dict[bytes, Job] = {}
         self._last_warning = ""
         self._decisions = node.create_publisher(msg.Decision, "~/decisions", QoSProfile(depth=100))
         self._debate = node.create_publisher(msg.DebateTurn, "~/debate", QoSProfile(depth=100))
         for kind, name in ((Ask, "~/ask"), (Locate, "~/locate"), (Recall, "~/recall")):
             node.create_service(kind, name, self._respond, callback_group=self._group, qos_profile=_BURST)
+        node.create_service(Cancel, "~/cancel", self._cancel_calls, qos_profile=_BURST)
         self._servers = [
             self._serve(action.Deliberate, "~/deliberate", self._deliberate),
             self._serve(action.Watch, "~/watch", self._watch),
@@ -69,6 +78,9 @@ class RosInterfaces:
         self._debate.publish(message := to_message(turn))
         return message
 
+    def watch_goals(self) -> list[WatchState]:
+        return [call.job.state() for call in self.pending if isinstance(call.job, Watcher)]
+
     def _serve(self, kind: Any, name: str, execute: Callable[[Any], Any]) -> Any:
         return ActionServer(
             self._node,
@@ -76,7 +88,7 @@ class RosInterfaces:
             name,
             execute,
             callback_group=self._group,
-            cancel_callback=self._cancel,
+            cancel_callback=self._cancel_goal,
             goal_service_qos_profile=_BURST,
             result_service_qos_profile=_BURST,
             cancel_service_qos_profile=_BURST,
@@ -113,7 +125,7 @@ class RosInterfaces:
         return action.Watch.Result(decision=await self._run_goal(goal, watcher))
 
     def _too_many_watches(self) -> Failure | None:
-        if sum(isinstance(job, Watcher) for job in self._goals.values()) < _MAX_WATCH_GOALS:
+        if sum(isinstance(call.job, Watcher) for call in self.pending) < _MAX_WATCH_GOALS:
             return None
         return Failure(
             Status.BUSY, f"{_MAX_WATCH_GOALS} watch goals are open. Cancel some, or give them a max_duration."
@@ -128,13 +140,9 @@ class RosInterfaces:
         return self.engine.submit(question, on_turn=on_turn, refusal=refusal)
 
     async def _run_goal(self, goal: Any, job: Job | None) -> Any:
-        key = bytes(goal.goal_id.uuid)
-        if job:
-            self._goals[key] = job
-            if goal.is_cancel_requested:
-                job.cancel()
-        decision = await self._wait_for_decision(job, goal.request)
-        self._goals.pop(key, None)
+        if job and goal.is_cancel_requested:
+            job.cancel()
+        decision = await self._wait_for_decision(job, goal.request, bytes(goal.goal_id.uuid))
         if decision.status is Status.CANCELED:
             goal.canceled()
         elif decision.as_expected:
@@ -143,24 +151,25 @@ class RosInterfaces:
             goal.abort()
         return decision_message(decision)
 
-    def _cancel(self, goal: Any) -> Any:
-        if job := self._goals.get(bytes(goal.goal_id.uuid)):
-            job.cancel()
+    def _cancel_goal(self, goal: Any) -> Any:
+        for call in self.pending:
+            if call.goal_id == bytes(goal.goal_id.uuid):
+                call.job.cancel()
         return CancelResponse.ACCEPT
 
-    async def _wait_for_decision(self, job: Job | None, request: Any) -> Decision:
+    def _cancel_calls(self, request: Any, response: Any) -> Any:
+        for call in self.pending:
+            if request.request_id and call.request_id == request.request_id and not call.goal_id:
+                call.job.cancel()
+                response.found = True
+        return response
+
+    async def _wait_for_decision(self, job: Job | None, request: Any, goal_id: bytes | None = None) -> Decision:
         if job is None:
             return self._refuse_while_inactive(request)
-        decided, executor = Future(), self._node.executor
-
-        def on_done(finished: futures.Future[Decision]) -> None:
-            decided.set_result(finished.result())
-            executor.wake()  # the executor does not notice a future that another thread completes
-
-        self.unanswered += 1
-        job.decision.add_done_callback(on_done)
-        decision: Decision = await decided
-        self.unanswered -= 1
+        self.pending.append(call := PendingCall(request.options.request_id, job, goal_id))
+        decision = await result_of(job.decision, self._node)
+        self.pending.remove(call)
         return decision
 
     def _refuse_while_inactive(self, request: Any) -> Decision:

@@ -46,7 +46,7 @@ def main() -> None:
             executor.spin_once(timeout_sec=0.2)
         on_stop_signal(None)
         node.stop()
-        deadline = time.monotonic() + (_SECONDS_TO_REPLY if node.interfaces.unanswered else 0)
+        deadline = time.monotonic() + (_SECONDS_TO_REPLY if node.interfaces.pending else 0)
         while time.monotonic() < deadline:  # send the `inactive` replies to the clients that are waiting
             executor.spin_once(timeout_sec=0.02)
     finally:

@@ -12,11 +12,13 @@ from insightsee_ros.engine.runtime import SHUTTING_DOWN
 from insightsee_ros.nodes.common.camera_executor import CameraExecutor
 from insightsee_ros.nodes.common.parameters import read_settings
 from insightsee_ros.nodes.common.process import RosLogHandler
+from insightsee_ros.nodes.perception.activity import ActivityServices
 from insightsee_ros.nodes.perception.annotated import AnnotatedPublisher
 from insightsee_ros.nodes.perception.components import Components
 from insightsee_ros.nodes.perception.diagnostics import Diagnostics
 from insightsee_ros.nodes.perception.interfaces import RosInterfaces
 from insightsee_ros.nodes.perception.located import LocatedPublisher
+from insightsee_ros.nodes.perception.snapshots import SnapshotServer
 from insightsee_ros.nodes.perception.watches import DeclaredWatches
 from insightsee_ros.settings.settings import ROS_PARAMETERS
 from insightsee_ros.settings.store import SettingsStore
@@ -43,6 +45,8 @@ class PerceptionNode(LifecycleNode):
         self._annotated = AnnotatedPublisher(self)
         self._located = LocatedPublisher(self, self._store.current.all_cameras())
         self._diagnostics = Diagnostics(self, self.interfaces)
+        self._activity = ActivityServices(self, self.interfaces, self._watches, self._diagnostics)
+        self._snapshots = SnapshotServer(self, self.interfaces, self._activity)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         if self._store.current.autostart:
             try:
@@ -92,7 +96,7 @@ class PerceptionNode(LifecycleNode):
         return self._release(Failure(Status.INACTIVE, SHUTTING_DOWN))
 
     def stop(self) -> None:
-        """End open requests and the embedded server. Keep spinning until `interfaces.unanswered` is zero."""
+        """End open requests and the embedded server. Keep spinning until `interfaces.pending` is empty."""
         self._release(Failure(Status.INACTIVE, SHUTTING_DOWN))
         self._camera_executor.close()
         self._annotated.close()
@@ -102,7 +106,7 @@ class PerceptionNode(LifecycleNode):
     def _configure(self) -> None:
         if not self._components:
             self._diagnostics.components = self._components = Components(self, self._store, self._camera_executor)
-            shown = self._diagnostics.observe, self._annotated.observe, self._located.observe
+            shown = self._activity.observe, self._diagnostics.observe, self._annotated.observe, self._located.observe
             for observer in (self.interfaces.publish_result, *shown):
                 self._components.engine.observe(observer)
 

@@ -12,6 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from insightsee_ros import msg
 from insightsee_ros.core import Decision, Status
+from insightsee_ros.core.activity import WatchState
 from insightsee_ros.engine.runtime import EngineRuntime
 from insightsee_ros.nodes.common.conversion import decision_message
 from insightsee_ros.nodes.perception.interfaces import RosInterfaces
@@ -30,6 +31,10 @@ class DeclaredWatches:
             name: node.create_publisher(msg.Decision, f"~/watches/{name}", _LATCHED) for name in self._watches
         }
         self._ending: dict[str, Decision] = {}
+        self._published: dict[str, Decision] = {}
+
+    def states(self) -> list[WatchState]:
+        return [watch.state(name, self._published.get(name), is_declared=True) for name, watch in self._watches.items()]
 
     def start(self, engine: EngineRuntime) -> None:
         for name, watch in self._watches.items():
@@ -63,4 +68,5 @@ class DeclaredWatches:
             self._publish(name, replace(inactive, message=message, decided_at=last.decided_at))
 
     def _publish(self, name: str, decision: Decision) -> None:
+        self._published[name] = decision
         self._topics[name].publish(decision_message(decision))
