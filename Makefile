@@ -72,7 +72,7 @@ bench: setup
 	$(BIN)/python benchmarks/help_time.py
 	$(BIN)/python benchmarks/teaching_time.py
 	$(BIN)/python benchmarks/stations_speed.py
-	$(BIN)/python benchmarks/first_question.py
+	$(BIN)/python benchmarks/live_cost.py
 	$(BIN)/python benchmarks/ranking_speed.py
 	$(BIN)/python benchmarks/memory_cost.py still
 	$(BIN)/python benchmarks/memory_cost.py moving

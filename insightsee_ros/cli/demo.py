@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from insightsee_ros.cli.common.exits import exit_with
+from insightsee_ros.cli.common.node import needing_ros
 from insightsee_ros.cli.common.options import question_flags, settings_from
 from insightsee_ros.cli.pull import pull_models
 from insightsee_ros.core import Question, SettingsError
@@ -27,13 +28,8 @@ def demo(image: str | None, question: str | None, choices: tuple[str, ...], **fl
     from insightsee_ros.engine.runtime import EngineRuntime
     from insightsee_ros.settings.store import SettingsStore
 
-    try:
+    with needing_ros("The demo"):
         from insightsee_ros.nodes.demo import run
-    except ImportError as error:
-        raise SettingsError(
-            f"The demo needs ROS 2 and our messages ({error}). On x86_64 Linux, run `make demo`; elsewhere, build "
-            "with colcon and source the workspace. `insightsee ask IMAGE QUESTION` needs no ROS."
-        ) from error
 
     if question is None:
         question = _QUESTION_FOR_ANY_PICTURE if image else _QUESTION

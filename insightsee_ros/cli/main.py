@@ -16,7 +16,9 @@ from insightsee_ros.cli.common.exits import exit_code
 from insightsee_ros.cli.demo import demo
 from insightsee_ros.cli.doctor import doctor
 from insightsee_ros.cli.evaluate import evaluate
+from insightsee_ros.cli.live import live
 from insightsee_ros.cli.locate import locate
+from insightsee_ros.cli.mcp import mcp
 from insightsee_ros.cli.pull import pull
 from insightsee_ros.cli.report import report
 from insightsee_ros.cli.review import review
@@ -45,7 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[ask, calibrate, demo, doctor, evaluate, locate, pull, report, review, sample, search, teach],
+    commands=[ask, calibrate, demo, doctor, evaluate, live, locate, mcp, pull, report, review, sample, search, teach],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="insightsee")

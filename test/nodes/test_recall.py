@@ -1,21 +1,17 @@
 """The memory in the node, over DDS. The node runs in this process, so that its networks can be scripted."""
 
-import threading
-
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from insightsee_ros import Encoded, Settings
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.msg import Decision
 from insightsee_ros.nodes.common.pose import check_pose
-from insightsee_ros.nodes.perception.node import PerceptionNode
 from insightsee_ros.srv import Recall
+from support.clients import node_in_this_process
 from support.lifecycle import transition
 from support.memory import place, red_share, script_networks
 from support.processes import until
@@ -23,19 +19,11 @@ from support.ros import image_message, result
 
 
 @pytest.fixture
-def start_node(robot, server, monkeypatch, request, tmp_path):
+def start_node(robot, server, monkeypatch, cleanup, tmp_path):
     def start(**own):
         script_networks(monkeypatch)
         values = {"base_url": server.url, "strategy": "direct", "memory": str(tmp_path), "max_frame_age": 20.0} | own
-        parameters = [Parameter(name, value=value) for name, value in values.items()]
-        node, executor = (
-            PerceptionNode(namespace=robot.namespace, parameter_overrides=parameters),
-            SingleThreadedExecutor(),
-        )
-        executor.add_node(node)
-        (thread := threading.Thread(target=executor.spin)).start()
-        for step in (node.destroy_node, node.stop, thread.join, executor.shutdown):
-            request.addfinalizer(step)
+        cleanup(node_in_this_process(robot.namespace, **values))
         client = robot.node.create_client(Recall, "insightsee/recall")
         until(client.service_is_ready)
         return lambda text="block", **fields: result(client.call_async(Recall.Request(text=text, **fields)))

@@ -15,6 +15,7 @@ from insightsee_ros.msg import Decision
 from insightsee_ros.nodes.common import loopback
 from insightsee_ros.srv import Locate
 from support.classifiers import QUESTION, bay_rows, write_labels
+from support.clients import Live, planner
 from support.cluster import ON_LOOPBACK, LocalCluster
 from support.datasets import write_bag
 from support.processes import INSIGHTSEE, insightsee, until
@@ -52,7 +53,7 @@ def use_the_commands():
             urllib.request.build_opener(urllib.request.HTTPCookieProcessor()).open(address).close()
         finally:
             page.terminate()
-    assert used | {"calibrate", "review"} == set(commands.commands)
+    assert used | {"calibrate", "review", "live", "mcp"} == set(commands.commands)
 
 
 def use_the_nodes():
@@ -63,6 +64,9 @@ def use_the_nodes():
         until(locate.service_is_ready)
         stop = robot.stream(image_message(bay_rows(1)[0]["pixels"]))
         assert result(locate.call_async(Locate.Request(targets=["box"]))).decision.status == Decision.STATUS_ANSWERED
+        with planner(name := f"{robot.namespace}/insightsee") as client, Live(name) as page:
+            assert not client.call("locate", targets=["box"]).is_error
+            assert page.call("pictures")["pictures"]
         stop()
         paths = {
             "dataset": str(write_labels(Path("one.jsonl").resolve(), bay_rows(1))),

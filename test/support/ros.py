@@ -101,8 +101,8 @@ class NodeProcess:
 class Robot:
     """A peer in a namespace of its own, spinning on a thread of its own."""
 
-    def __init__(self):
-        self.namespace = f"/test_{uuid.uuid4().hex[:8]}"
+    def __init__(self, namespace=""):
+        self.namespace = namespace or f"/test_{uuid.uuid4().hex[:8]}"
         self.node = node = rclpy.create_node("robot", namespace=self.namespace)
         self.decisions, self.turns = [], []
         self._listeners = [

@@ -3,6 +3,7 @@
 The Python that runs it stands for a robot's other nodes: it has ROS, numpy and Pillow, and may lack our libraries.
 """
 
+import json
 import os
 import random
 import subprocess
@@ -104,3 +105,14 @@ def test_the_command_answers_with_a_preset(server, tmp_path):
     ask = [PREFIX / "bin" / "insightsee", "ask", tmp_path / "hall.png", "Is the door open?", "--expect", "yes"]
     subprocess.run([*ask, "--config", "vllm", "--base-url", server.url], check=True, timeout=SECONDS)
     assert_quadrants(server.calls[0].pixels)
+
+
+def test_the_mcp_server_starts_or_names_its_extra(camera):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([PREFIX / "bin" / "insightsee", "mcp"], **pipes, text=True) as server:
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}), file=server.stdin)
+        server.stdin.flush()
+        reply, (_, errors) = server.stdout.readline(), server.communicate(timeout=SECONDS)
+    print(reply, errors)
+    assert '"tools"' in reply or "needs the extra mcp" in errors

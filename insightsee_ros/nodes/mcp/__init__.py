@@ -1,0 +1,1 @@
+"""`insightsee mcp`: the node as tools for a language-model planner."""
