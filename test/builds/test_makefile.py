@@ -54,7 +54,7 @@ def test_the_demo_installs_only_its_own_extra_and_only_once(make):
 
 
 @pytest.mark.parametrize("after_a_demo", [False, True])
-@pytest.mark.parametrize(("target", "extras"), [("install", ["teach", "tables"]), ("test", ["dev"])])
+@pytest.mark.parametrize(("target", "extras"), [("install", ["teach", "tables", "mcp"]), ("test", ["dev"])])
 def test_the_other_targets_add_what_they_need(make, after_a_demo, target, extras):
     if after_a_demo:
         make("demo")

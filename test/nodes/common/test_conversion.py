@@ -10,7 +10,7 @@ from insightsee_ros.srv import Ask
 
 @pytest.mark.parametrize(("plain", "message"), [(Decision, msg.Decision), (Turn, msg.DebateTurn)])
 def test_python_and_ros_have_the_same_fields(plain, message):
-    in_extras = ("raw_confidence", "guess_withheld")
+    in_extras = ("raw_confidence", "guess_withheld", "probably_meant")
     assert [f.name for f in fields(plain) if f.name not in in_extras] + ["extras"] == list(
         message.get_fields_and_field_types()
     )
