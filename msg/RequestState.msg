@@ -1,5 +1,8 @@
 # A request that is open, or that has ended lately.
 
+# The node gives each request a number of its own, whereas clients may use a request_id again.
+uint64 number
+
 # The name of its named question, if it has one.
 string name
 

@@ -1,9 +1,9 @@
 # A picture for a person or a planner to look at.
 
-# The camera's name, or the name of a picture that was sent with a request.
-string camera
+# Which frame of which camera it shows, and which part of that.
+View view
 
-# A JPEG or a PNG, with the frame's own stamp and frame_id.
+# A JPEG or a PNG.
 sensor_msgs/CompressedImage image
 
 # Degrees, clockwise, by which the image must still be turned to be upright.

@@ -19,5 +19,6 @@ geometry_msgs/PoseStamped pose
 sensor_msgs/CompressedImage image
 
 # Further values, by name. first_seen and last_seen are the ROS times, in seconds, between which it stayed in view.
+# seconds_ago is the time since last_seen, which also holds if the clock has been set back since.
 # Later versions may add more, because this definition never changes.
 diagnostic_msgs/KeyValue[] extras

@@ -8,7 +8,7 @@ from insightsee_ros.cameras.pictures import picture_size
 from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.cameras.source import Capture
 from insightsee_ros.cameras.transforms import jpeg
-from insightsee_ros.core import Encoded, Frame, Header, Region, Roi
+from insightsee_ros.core import Encoded, Frame, Header, Region, Roi, View
 from insightsee_ros.core.activity import ShownPicture
 
 _QUALITY = 80
@@ -16,7 +16,9 @@ _QUALITY = 80
 
 def camera_picture(camera: str, capture: Capture, *, max_side: int) -> ShownPicture:
     """The frame as it was published, even if it is blank."""
-    return ShownPicture(camera=camera, image=_encoded(capture.decode(allow_blank=True), capture.header, max_side))
+    frame = capture.decode(allow_blank=True)
+    view = View(camera=camera, header=frame.header, width=frame.width, height=frame.height, roi=Roi())
+    return ShownPicture(view=view, image=_encoded(frame, frame.header, max_side))
 
 
 def judged_pictures(scene: Scene, regions: Sequence[Region], *, max_side: int) -> tuple[ShownPicture, ...]:
@@ -26,7 +28,7 @@ def judged_pictures(scene: Scene, regions: Sequence[Region], *, max_side: int) -
         image = _encoded(frame, view.header, max_side)
         size = picture_size(image.data)
         own = tuple(replace(region, roi=_in_pixels(scene, region, *size)) for region in regions if region.view == index)
-        pictures.append(ShownPicture(camera=view.camera, image=image, regions=own))
+        pictures.append(ShownPicture(view=view, image=image, regions=own))
     return tuple(pictures)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from insightsee_ros.core.decision import Decision, Region
+from insightsee_ros.core.decision import Decision, Region, View
 from insightsee_ros.core.frame import Encoded
 
 
@@ -27,8 +27,9 @@ class Description:
 
 @dataclass(frozen=True, kw_only=True)
 class RequestState:
-    name: str = ""
-    is_look: bool = False
+    number: int
+    name: str
+    is_look: bool
     stage: str = ""
     decision: Decision
 
@@ -63,7 +64,7 @@ class Activity:
 
 @dataclass(frozen=True, kw_only=True)
 class ShownPicture:
-    camera: str
+    view: View
     image: Encoded
     rotation: int = 0
     regions: tuple[Region, ...] = ()

@@ -31,6 +31,8 @@ class Sighting:
     image: Encoded
     first_seen: Time
     last_seen: Time
+    seconds_ago: float
+    """The time since `last_seen`. It also holds if the clock has been set back since."""
 
 
 @dataclass(frozen=True, kw_only=True)

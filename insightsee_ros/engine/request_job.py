@@ -1,11 +1,14 @@
 """One question as a job, which ends in exactly one Decision however its pipeline ends."""
 
 import asyncio
+import itertools
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from insightsee_ros.agents.transcript import Exchange
+from insightsee_ros.answerers.base import CannotAnswer
 from insightsee_ros.cameras.scene import Scene
 from insightsee_ros.core import Decision, Failure, Question, Turn, Unreadable
 from insightsee_ros.core.activity import RequestState
@@ -13,6 +16,8 @@ from insightsee_ros.engine.job import Job
 from insightsee_ros.engine.known_questions import advice_to_ask, meant_by
 from insightsee_ros.engine.pipeline import Pipeline
 from insightsee_ros.engine.trace import Trace
+
+_NUMBERS = itertools.count(time.time_ns() // 1000)  # so that they do not repeat after a restart
 
 
 class RequestResult(NamedTuple):
@@ -27,6 +32,7 @@ class RequestResult(NamedTuple):
     exchanges: Sequence[Exchange]
     background: bool
     """Whether a watch made the request."""
+    number: int = 0
 
 
 class RequestJob(Job):
@@ -47,7 +53,7 @@ class RequestJob(Job):
         self._question, self._snapshot = question, pipeline.store.current
         self._pipeline, self._on_end, self._checks_wording = pipeline, on_end, checks_wording
         self.trace = Trace(question, on_turn, pipeline.clock, background=background)
-        self._advice = ""
+        self._number, self._advice = next(_NUMBERS), ""
         names = self._snapshot.names_for(question)
         self._name = names[0] if len(names) == 1 else ""
         if self._name:  # so that even a refusal has the full text
@@ -55,8 +61,11 @@ class RequestJob(Job):
 
     def state(self) -> RequestState:
         """How far it has come. Any thread may ask."""
-        trace, stage = self.trace, self.trace.stopwatch.stage.words
-        return RequestState(name=self._name, is_look=trace.background, stage=stage, decision=trace.so_far(trace.draft))
+        trace = self.trace
+        stage, decision = trace.stopwatch.stage.words, trace.so_far(trace.draft)
+        return RequestState(
+            number=self._number, name=self._name, is_look=trace.background, stage=stage, decision=decision
+        )
 
     def wait(self) -> Decision:
         try:
@@ -77,14 +86,22 @@ class RequestJob(Job):
     async def _work(self) -> Decision:
         if self._question.request_id != self._question.same_frames_as:
             self._pipeline.scenes.forget(self._question.request_id)  # or a follow-up could get older frames of this id
-        request = self._pipeline.resolver.resolve(self._question, self._snapshot)
+        try:
+            request = self._pipeline.resolver.resolve(asked := self._question, self._snapshot)
+        except CannotAnswer:
+            self._point_out_a_paraphrase(asked)
+            raise
         self._question = request.question
         if self._checks_wording:
             self._pipeline.resolver.refuse_the_past(request)
-            if meant := meant_by(request, self._pipeline.resolver, self._snapshot):
-                self._advice = advice_to_ask(meant)
-                self.trace.note(probably_meant=", ".join(known.name or known.question for known in meant))
+        self._point_out_a_paraphrase(asked)
         return await self._pipeline.answer(request, self.trace)
+
+    def _point_out_a_paraphrase(self, asked: Question) -> None:
+        is_in_words = self._checks_wording and not asked.OWN_STRATEGY
+        if is_in_words and (meant := meant_by(asked.text, self._pipeline.resolver, self._snapshot)):
+            self._advice = advice_to_ask(meant)
+            self.trace.note(probably_meant=", ".join(known.name or known.question for known in meant))
 
     def _finish(self, decision: Decision) -> None:
         decision, scene = self.trace.completed(decision), self.trace.scene
@@ -93,5 +110,7 @@ class RequestJob(Job):
         if scene and not self.trace.background:
             scene.release()
         sent, exchanges = scene and scene.as_sent(), self.trace.transcript.exchanges
-        self._on_end(RequestResult(self._question, self._name, decision, sent, exchanges, self.trace.background))
+        self._on_end(
+            RequestResult(self._question, self._name, decision, sent, exchanges, self.trace.background, self._number)
+        )
         super()._finish(decision)

@@ -50,6 +50,7 @@ class _RecallJob(FindingJob):
         memory, since = self._memory, cast(Recall, self._question).since
         deadline = time.monotonic() + self.trace.seconds_left(self._settings) / 2  # the rest is for the checks
         now_ns, folder = memory.catch_up(), memory.folder
+        self._gathered_ns, self._gathered_clock_ns = now_ns, self._pipeline.clock()  # the memory's time never goes back
         # The time that was asked about ends when the request arrived, however long that has waited since.
         asked_ns = now_ns - max(0, self._pipeline.clock() - self.trace.asked_ns)
         start_ns = asked_ns - round(min(since, _LONGEST) * SECOND) if since else 0
@@ -100,11 +101,12 @@ class _RecallJob(FindingJob):
         return list(stored), known if has_default else known[1:] or known  # a robot may have only named cameras
 
     def _fields(self, found: list[Found]) -> Mapping[str, Any]:
-        sightings = tuple(map(_sighting, found))
+        now_ns = self._gathered_ns + max(0, self._pipeline.clock() - self._gathered_clock_ns)
+        sightings = tuple(_sighting(own, now_ns) for own in found)
         return {"sightings": sightings} | ({"header": sightings[0].header} if sightings else {})
 
 
-def _sighting(found: Found) -> Sighting:
+def _sighting(found: Found, now_ns: int) -> Sighting:
     assert found.picture
     offset_ns = found.frame.details["offset_ns"]
     return Sighting(
@@ -115,4 +117,5 @@ def _sighting(found: Found) -> Sighting:
         image=found.picture,
         first_seen=Time.from_ns(found.stay.from_ns - offset_ns),
         last_seen=Time.from_ns(found.stay.until_ns - offset_ns),
+        seconds_ago=max(0, now_ns - found.stay.until_ns) / SECOND,
     )

@@ -5,9 +5,7 @@ from insightsee_ros.engine.known_questions import known_questions
 from support.classifiers import QUESTION, write_classifier
 
 DOOR = {"question_names": ["door"], "questions": {"door": {"question": "Is the door open?"}}, "strategy": "direct"}
-ADVICE = (
-    "You probably meant the question door ('Is the door open?'). Ask by name, or its own settings will not be used."
-)
+ADVICE = "You probably meant the question door ('Is the door open?'). If so, ask by name, or its own settings will not be used."
 
 
 def test_a_paraphrase_is_answered_as_it_was_asked_and_names_the_question(make_engine, question, server):
@@ -36,4 +34,6 @@ def test_a_classifier_without_a_name_is_known_by_its_wording(make_engine, questi
     assert (known.name, known.question, known.taught) == ("", QUESTION, True)
     decision = engine.ask(question("Is the bay free?"))
     assert (decision.strategy, decision.probably_meant) == ("direct", QUESTION)
-    assert "Ask in those words, or its tested classifier will not be used." in decision.message
+    assert "ask in those words, or its tested classifier will not be used." in decision.message
+    refused = engine.ask(question("Is the bay free?", on_doubt="unsure"))
+    assert (refused.status, refused.probably_meant) == (Status.BAD_REQUEST, QUESTION)

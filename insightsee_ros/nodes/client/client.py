@@ -20,7 +20,7 @@ _SECONDS_FOR_A_PICTURE = 15.0
 
 
 class NodeClient(Connection):
-    """A request that the node refuses or fails gives a Decision. A node that does not answer raises a Failure."""
+    """A question always gets a Decision, also if the node does not answer. The other methods then raise a Failure."""
 
     async def describe(self) -> Description:
         response = await self.read(srv.Describe, srv.Describe.Request())
@@ -47,7 +47,7 @@ class NodeClient(Connection):
     async def ask(self, question: Question) -> Decision:
         """Ask, locate or recall, according to the question's class."""
         kind = srv.Locate if isinstance(question, Search) else srv.Recall if isinstance(question, Recall) else srv.Ask
-        return decision_of(await self.call(kind, _request(question)))
+        return await _decided(question, lambda request: self.call(kind, request))
 
     async def deliberate(self, question: Question, on_turn: Callable[[Turn], Awaitable[None]]) -> Decision:
         """`on_turn` gets every turn once, in order. The connection needs the action Deliberate."""
@@ -59,8 +59,11 @@ class NodeClient(Connection):
                 told += 1
                 await on_turn(turn)
 
-        goal = _goal(action.Deliberate, question)
-        decision = decision_of(await self.run_goal(action.Deliberate, goal, lambda own: tell(from_message(own.turn))))
+        def send(request: Any) -> Awaitable[Any]:
+            goal = _goal(action.Deliberate, request)
+            return self.run_goal(action.Deliberate, goal, lambda feedback: tell(from_message(feedback.turn)))
+
+        decision = await _decided(question, send)
         for turn in decision.turns:  # the result can arrive before the last feedback
             await tell(turn)
         return decision
@@ -69,18 +72,26 @@ class NodeClient(Connection):
         self, question: Question, *, until: str, max_duration: float, on_look: Callable[[Decision], Awaitable[None]]
     ) -> Decision:
         """The connection needs the action Watch."""
-        _check_texts(until)
-        goal = _goal(action.Watch, question, until=until, max_duration=float(max_duration))
-        return decision_of(await self.run_goal(action.Watch, goal, lambda own: on_look(decision_of(own))))
+
+        def send(request: Any) -> Awaitable[Any]:
+            _check_texts(until)
+            goal = _goal(action.Watch, request, until=until, max_duration=float(max_duration))
+            return self.run_goal(action.Watch, goal, lambda feedback: on_look(decision_of(feedback)))
+
+        return await _decided(question, send)
 
 
-def _request(question: Question) -> Any:
-    _check_texts(question.text, *question.choices, *question.cameras)
-    return request_of(replace(question, request_id=question.request_id or uuid.uuid4().hex))
+async def _decided(question: Question, send: Callable[[Any], Awaitable[Any]]) -> Decision:
+    request_id = question.request_id or uuid.uuid4().hex
+    try:
+        _check_texts(question.text, *question.choices, *question.cameras)
+        return decision_of(await send(request_of(replace(question, request_id=request_id))))
+    except Failure as failure:
+        blank = replace(question, text=printable(question.text)).blank_decision(request_id)
+        return replace(blank, status=failure.status, message=str(failure))
 
 
-def _goal(kind: Any, question: Question, **more: Any) -> Any:
-    request = _request(question)
+def _goal(kind: Any, request: Any, **more: Any) -> Any:
     return kind.Goal(question=request.question, choices=request.choices, options=request.options, **more)
 
 

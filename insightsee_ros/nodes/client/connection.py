@@ -22,7 +22,7 @@ from insightsee_ros.srv import Activity, Ask, Cancel, Describe, Locate, Recall, 
 
 _PATIENCE_SECONDS, _CHECK_SECONDS, _SPIN_SECONDS, _CANCEL_SECONDS = 6.0, 1.0, 0.01, 2.0
 _SERVICES = (Activity, Ask, Cancel, Describe, Locate, Recall, Snapshot)
-_BURST = QoSProfile(depth=1000)
+_BURST, _FEEDBACK = QoSProfile(depth=1000), QoSProfile(depth=50)
 
 
 class Connection(AbstractContextManager[Any]):
@@ -44,7 +44,7 @@ class Connection(AbstractContextManager[Any]):
         self._node = node = rclpy.create_node(f"insightsee_client_{os.getpid()}", **own)
         self._services = {kind: node.create_client(kind, self._name(kind), qos_profile=_BURST) for kind in _SERVICES}
         self._actions = {
-            kind: ActionClient(node, kind, self._name(kind), feedback_sub_qos_profile=_BURST) for kind in actions
+            kind: ActionClient(node, kind, self._name(kind), feedback_sub_qos_profile=_FEEDBACK) for kind in actions
         }
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(node)
@@ -73,16 +73,12 @@ class Connection(AbstractContextManager[Any]):
 
     async def call(self, kind: Any, request: Any) -> Any:
         """Call a service that takes a question, once. Its options must have a request_id."""
-        client, request_id = self._services[kind], request.options.request_id
+        client = self._services[kind]
         await self._reach(client.service_is_ready)
         reply = client.call_async(request)
 
-        async def cancel() -> None:  # the cancellation can overtake the call
-            while not (reply.done() or (await self.read(Cancel, Cancel.Request(request_id=request_id))).found):
-                pass
-
         try:
-            return await self._result(reply, request_id, cancel)
+            return await self._result(reply, request.options.request_id)
         finally:
             client.remove_pending_request(reply)
 
@@ -90,6 +86,8 @@ class Connection(AbstractContextManager[Any]):
         """The goal's result. Its options must have a request_id."""
         client, feedback, reply = self._actions[kind], list[Any](), Future()
         await self._reach(client.server_is_ready)
+        for _ in range(_FEEDBACK.depth * len(self._actions)):  # the feedback of other clients' goals has piled up
+            self._executor.spin_once(timeout_sec=0)
         accepted = client.send_goal_async(goal, lambda message: feedback.append(message.feedback))
 
         def request_result(_: Future) -> None:  # the node accepts every goal
@@ -99,18 +97,14 @@ class Connection(AbstractContextManager[Any]):
             while feedback:
                 await on_feedback(feedback.pop(0))
 
-        async def cancel() -> None:
-            await self._until(accepted.done)
-            await self._until(accepted.result().cancel_goal_async().done)
-
         accepted.add_done_callback(request_result)
-        return await self._result(reply, goal.options.request_id, cancel, pass_on_feedback)
+        return await self._result(reply, goal.options.request_id, accepted, pass_on_feedback)
 
     async def _result(
         self,
         reply: Future,
         request_id: str,
-        cancel: Callable[[], Awaitable[None]],
+        accepted: Future | None = None,
         meanwhile: Callable[[], Awaitable[None]] | None = None,
     ) -> Any:
         self.open_calls += 1
@@ -132,8 +126,15 @@ class Connection(AbstractContextManager[Any]):
         finally:
             if not reply.done():
                 with anyio.move_on_after(_CANCEL_SECONDS, shield=True):
-                    await cancel()
+                    await self._cancel(request_id, accepted)
             self.open_calls -= 1
+
+    async def _cancel(self, request_id: str, accepted: Future | None) -> None:
+        """ROS itself can cancel only a goal that has been accepted."""
+        if accepted is not None and accepted.done():
+            await self._until(accepted.result().cancel_goal_async().done)
+        else:
+            await self._until(self._services[Cancel].call_async(Cancel.Request(request_id=request_id)).done)
 
     async def _stop_when_lost(self, request_id: str, waiting: anyio.CancelScope) -> None:
         """ROS tells a client nothing when its server dies, so the node is asked whether it still has the request."""

@@ -171,6 +171,7 @@ def sighting_message(sighting: recalling.Sighting) -> Any:
     header, times = to_message(sighting.header), {"first_seen": sighting.first_seen, "last_seen": sighting.last_seen}
     message = msg.Sighting(header=header, camera=sighting.camera, score=sighting.score, has_pose=bool(sighting.pose))
     message.extras = [KeyValue(key=key, value=f"{time.sec}.{time.nanosec:09d}") for key, time in times.items()]
+    message.extras.append(KeyValue(key="seconds_ago", value=f"{sighting.seconds_ago:.3f}"))
     message.image = to_message(replace(sighting.image, header=sighting.header))
     if pose := sighting.pose:
         message.pose.header = to_message(pose.header)
@@ -185,6 +186,7 @@ def _sighting_of(message: Any) -> recalling.Sighting:
     pose = recalling.Pose((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w), from_message(stamped.header))
     first, last = (core.Time(*map(int, extras[key].split("."))) for key in ("first_seen", "last_seen"))
     same = {name: from_message(getattr(message, name)) for name in ("header", "camera", "score", "image")}
+    same["seconds_ago"] = float(extras["seconds_ago"])
     return recalling.Sighting(**same, first_seen=first, last_seen=last, pose=pose if message.has_pose else None)
 
 

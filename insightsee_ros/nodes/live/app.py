@@ -16,7 +16,7 @@ from insightsee_ros.core.activity import Snapshot
 from insightsee_ros.core.recalling import RecallDecision
 from insightsee_ros.nodes.client.client import NodeClient
 from insightsee_ros.nodes.live.own_requests import Asked, OwnRequests
-from insightsee_ros.nodes.live.stations import NewQuestion, NewStation, save_station
+from insightsee_ros.nodes.live.stations import NewQuestion, NewStation, save_station, saved_station
 from insightsee_ros.web.server import page_app
 
 _MAX_SIDE = 960
@@ -55,12 +55,14 @@ def _make_app(node: NodeClient, portal: BlockingPortal) -> Flask:
 
     @app.post("/api/requests")
     def ask() -> dict[str, Any]:
-        return {"request_id": own.start(Asked.model_validate_json(request.get_data()))}
+        return asdict(own.start(Asked.model_validate_json(request.get_data())))
 
     @app.get("/api/requests/<request_id>")
     def result(request_id: str) -> dict[str, Any]:
+        if request_id in own.open():
+            return {"is_open": True}
         if not (decision := own.result(request_id)):
-            return {"is_open": request_id in own.open()}
+            return {}
         content = asdict(decision)
         if isinstance(decision, RecallDecision):
             for shown, sighting in zip(content["sightings"], decision.sightings, strict=True):
@@ -75,8 +77,13 @@ def _make_app(node: NodeClient, portal: BlockingPortal) -> Flask:
     @app.post("/api/stations")
     def add_station() -> dict[str, Any]:
         new = NewStation.model_validate_json(request.get_data())
-        taken = snapshot(camera=new.camera, max_side=0)
-        return _for_the_page(taken) | {"station": str(save_station(new.name, taken))}
+        save_station(new.name, snapshot(camera=new.camera, max_side=0))
+        return {}
+
+    @app.get("/api/stations")
+    def station() -> dict[str, Any]:
+        path, picture = saved_station(request.args.get("name", ""))
+        return {"station": str(path), "image": _data_url(picture)}
 
     @app.post("/api/yaml")
     def question_as_yaml() -> dict[str, Any]:

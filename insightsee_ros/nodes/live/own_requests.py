@@ -44,23 +44,24 @@ class OwnRequests:
         self._requests: dict[str, Future[Decision]] = {}
         self._lock = threading.Lock()
 
-    def start(self, asked: Asked) -> str:
-        """Returns the request's id at once, so that no connection of the browser waits for a debate."""
+    def start(self, asked: Asked) -> Decision:
+        """Returns a blank Decision at once, so that no connection of the browser waits for a debate."""
         request_id = f"page-{uuid.uuid4().hex[:8]}"
+        question = asked.question(request_id)
         with self._lock:
             if len(self._requests) >= _KEPT:
                 if not (ended := [key for key, future in self._requests.items() if future.done()]):
                     raise Failure(Status.BUSY, f"{_KEPT} requests from this page are open. Cancel one, or wait.")
                 del self._requests[ended[0]]
-            self._requests[request_id] = self._portal.start_task_soon(self._node.ask, asked.question(request_id))
-        return request_id
+            self._requests[request_id] = self._portal.start_task_soon(self._node.ask, question)
+        return question.blank_decision(request_id)
 
     def open(self) -> list[str]:
         with self._lock:
             return [key for key, future in self._requests.items() if not future.done()]
 
     def result(self, request_id: str) -> Decision | None:
-        """None while it is open, and if it was canceled or is unknown. Raises the Failure of a lost node."""
+        """None while it is open, and if it was canceled or is unknown."""
         future = self._requests.get(request_id)
         return future.result() if future and future.done() and not future.cancelled() else None
 

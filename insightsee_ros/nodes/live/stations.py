@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from insightsee_ros.cameras.pictures import as_frame
 from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.common.atomic import write_file
-from insightsee_ros.core import Failure, InputError, Status, printable
+from insightsee_ros.core import Encoded, Failure, InputError, Status, printable
 from insightsee_ros.core.activity import Snapshot
 from insightsee_ros.nodes.live.own_requests import comma_separated
 from insightsee_ros.settings.cameras import DEFAULT_CAMERA
@@ -25,18 +25,29 @@ class NewStation(BaseModel):
     camera: str = ""
 
 
-def save_station(name: str, snapshot: Snapshot) -> Path:
+def save_station(name: str, snapshot: Snapshot) -> None:
     """It refuses a stale frame and one that the node could not start with, and it never replaces a file."""
-    path = (_FOLDER / f"{_checked_name(name, 'station')}.png").absolute()
+    path = _path_of(name)
     if snapshot.message:
         raise Failure(Status.STALE_FRAME, f"Nothing was saved. {snapshot.message}")
     if path.exists():
-        raise InputError(f"{path} exists already, and what was taught there depends on it. Choose another name.")
+        raise InputError(
+            f"{path} exists already, and what was taught there depends on it. Open it, or choose another name."
+        )
     image = snapshot.pictures[0].image
     Station(str(path), {path.name: as_frame(image)}, [""])  # this raises for a view without enough detail
     path.parent.mkdir(exist_ok=True)
     write_file(path, image.data)
-    return path
+
+
+def saved_station(name: str) -> tuple[Path, Encoded]:
+    if not (path := _path_of(name)).is_file():
+        raise InputError(f"{path} does not exist. Check the name, or save the frame as a new station.")
+    return path, Encoded(path.read_bytes(), format="png")
+
+
+def _path_of(name: str) -> Path:
+    return (_FOLDER / f"{_checked_name(name, 'station')}.png").absolute()
 
 
 class NewQuestion(BaseModel):

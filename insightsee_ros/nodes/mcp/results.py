@@ -8,9 +8,11 @@ from dataclasses import astuple, replace
 
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
-from insightsee_ros.core import SECOND, Decision, Encoded, Failure, Status, Time
+from insightsee_ros.core import SECOND, Decision, Encoded, Status
 from insightsee_ros.core.locating import LocateDecision, LocatedObject
 from insightsee_ros.core.recalling import RecallDecision, Sighting
+
+_NOTHING_FOUND = "The answer is '0', but '>=1' was expected."  # the node says this, although a planner expects nothing
 
 
 def tool_result(decision: Decision, pictures: Iterable[Encoded] = ()) -> CallToolResult:
@@ -20,24 +22,32 @@ def tool_result(decision: Decision, pictures: Iterable[Encoded] = ()) -> CallToo
     return CallToolResult(content=content, structured_content=json.loads(decision.to_json()), is_error=is_error)
 
 
-def failed(failure: Failure, blank: Decision) -> CallToolResult:
-    """A failure of the connection has the same form as one of the node."""
-    return tool_result(replace(blank, status=failure.status, message=str(failure)))
-
-
 def in_words(decision: Decision) -> str:
     if decision.status is Status.UNSURE:
         parts = ['The robot is unsure, so there is no answer. This does not mean "no" or "none".', decision.message]
     elif decision.status is not Status.ANSWERED:
         parts = [f'The request failed ({decision.status}), which does not mean "no" or "none".', decision.message]
     else:
-        parts = [_answer(decision), decision.message]
+        parts = [
+            _answer(decision),
+            decision.message.replace(_NOTHING_FOUND, "A thing can be missed, above all a small one."),
+        ]
     lines = [" ".join(filter(None, parts))]
     if isinstance(decision, LocateDecision):
         lines += map(_object, decision.objects)
     if isinstance(decision, RecallDecision):
-        lines += (_sighting(sighting, decision.decided_at) for sighting in decision.sightings)
+        lines += map(_sighting, decision.sightings)
     return "\n".join(lines)
+
+
+def timed_out(decision: Decision, last_look: Decision | None) -> Decision:
+    """A watch whose time has run out. If it could not see, that must not read as if the answer had not come."""
+    if not last_look:
+        return replace(decision, message="No look was finished within max_duration. Allow more time.")
+    if last_look.status not in (Status.ANSWERED, Status.UNSURE):
+        return replace(decision, status=last_look.status, message=last_look.message)
+    seen = in_words(replace(last_look, decided_at=decision.decided_at))
+    return replace(decision, message=f"{decision.message} The last look gave this: {seen}")
 
 
 def _answer(decision: Decision) -> str:
@@ -48,8 +58,10 @@ def _answer(decision: Decision) -> str:
     confidence = "" if decision.confidence is None else f", with confidence {decision.confidence:.2f}"
     confidence += " (not calibrated, so probably too high)" * bool(confidence and not decision.calibrated)
     sentences = [f"The answer to {_quoted(decision.question)} is {_quoted(decision.answer)}{confidence}."]
-    if decision.header.stamp.ns:
-        sentences.append(f"The frame was taken {_ago(decision.header.stamp, decision.decided_at)}.")
+    if 0 < decision.header.stamp.ns <= decision.decided_at.ns:
+        sentences.append(
+            f"The frame was taken {(decision.decided_at.ns - decision.header.stamp.ns) / SECOND:.1f} s ago."
+        )
     if decision.cut_short:
         sentences.append("The deadline ended the debate early.")
     if decision.rationale:
@@ -64,8 +76,9 @@ def _object(found: LocatedObject) -> str:
     return f"- {_quoted(found.label)}{score} {box}{place}."
 
 
-def _sighting(sighting: Sighting, now: Time) -> str:
-    times = f"last seen {_ago(sighting.last_seen, now)} and first seen {_ago(sighting.first_seen, now)}"
+def _sighting(sighting: Sighting) -> str:
+    stay = (sighting.last_seen.ns - sighting.first_seen.ns) / SECOND
+    times = f"last seen {sighting.seconds_ago:.1f} s ago, after {stay:.1f} s in view"
     place = ""
     if pose := sighting.pose:
         x, y, z, w = pose.orientation
@@ -78,10 +91,6 @@ def _sighting(sighting: Sighting, now: Time) -> str:
 def _point(point: tuple[float, ...], frame_id: str) -> str:
     x, y, z = point
     return f"x {x:.2f}, y {y:.2f}, z {z:.2f} m in the frame {_quoted(frame_id)}"
-
-
-def _ago(then: Time, now: Time) -> str:
-    return f"{max(0, now.ns - then.ns) / SECOND:.1f} s ago"
 
 
 def _quoted(text: str) -> str:

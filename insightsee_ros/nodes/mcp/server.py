@@ -55,7 +55,7 @@ def _make_server(node: NodeClient, *, share_pictures: bool) -> MCPServer:
 
 async def _run(server: MCPServer, node: NodeClient) -> None:
     async def stop_on_signal() -> None:
-        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
             await anext(signals)
         tasks.cancel_scope.cancel()
         with anyio.CancelScope(shield=True):

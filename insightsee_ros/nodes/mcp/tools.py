@@ -2,21 +2,21 @@
 
 import itertools
 import json
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from insightsee_ros.core import Decision, Encoded, Failure, Question, Status, Turn
 from insightsee_ros.core.locating import Search
 from insightsee_ros.core.recalling import DEFAULT_MAX_RESULTS, Recall, RecallDecision
 from insightsee_ros.nodes.client.client import NodeClient
-from insightsee_ros.nodes.mcp.results import failed, in_words, tool_result
+from insightsee_ros.nodes.mcp.results import in_words, timed_out, tool_result
 
 STATUSES = """\
 Check `status` in the result first.
@@ -37,6 +37,11 @@ _Choices = Annotated[
     Field(description="2 to 26 answers to choose from. Leave it out for a name, a yes/no question or a count."),
 ]
 _Camera = Annotated[str, Field(description="One of the `cameras` of list_questions. Leave it out for the usual one.")]
+_Until = Annotated[
+    str,
+    Field(pattern=r"\S", description='The awaited answer: "yes", "no", a choice, a number, or a range such as ">=3".'),
+    BeforeValidator(lambda given: json.dumps(given) if isinstance(given, int | float) else given),
+]
 _Settle = Annotated[
     float | None,
     Field(ge=0, description="If the robot has just moved: use only a frame taken this many seconds after the call."),
@@ -52,9 +57,10 @@ class Tools:
 
         Give a question's `name` to ask or wait_until. That is better than a paraphrase, which gets neither the
         question's camera and region nor its tested classifier. If the name is empty, use the exact wording.
-        `answers` are the possible answers, and are empty for a count, a number or free text. `taught` means that a
-        classifier which was taught on this robot's pictures answers, at once. With `at_station`, the robot must be
-        standing at that question's place. `has_memory` says whether recall works.
+        `answers` are the possible answers, and are empty if the `kind` is count, number or text. `expect` is the
+        answer when all is well, and not the present one. `taught` means that a classifier which was taught on this
+        robot's pictures answers, at once. With `at_station`, the robot must be standing at that question's place.
+        `has_memory` says whether recall works.
         """
         try:
             described = json.loads(text := json.dumps(asdict(await self._node.describe()), ensure_ascii=False))
@@ -83,7 +89,7 @@ class Tools:
             await context.report_progress(turn.index + 1, message=f"{turn.agent}: {turn.text}{answer}")
 
         asked = Question(question, choices or (), cameras=_cameras(camera), settle=settle)
-        return await self._result(asked, self._node.deliberate(asked, report))
+        return await self._result(await self._node.deliberate(asked, report))
 
     async def locate(
         self,
@@ -97,13 +103,13 @@ class Tools:
         a position in metres. The detector can miss a thing, so "0" does not prove that it is absent.
         """
         asked = Search.of(targets, cameras=_cameras(camera), settle=settle)
-        return await self._result(asked, self._node.ask(asked))
+        return await self._result(await self._node.ask(asked))
 
     async def wait_until(
         self,
         context: Context[Any, Any],
         question: _Question,
-        until: Annotated[str, Field(pattern=r"\S", description='The awaited answer: "yes", "no", a choice or ">=3".')],
+        until: _Until,
         choices: _Choices = None,
         max_duration: Annotated[float, Field(gt=0, le=86_400, description="The most seconds to wait.")] = 50,
         camera: _Camera = "",
@@ -122,15 +128,9 @@ class Tools:
             last = look
             await context.report_progress(next(numbers), message=in_words(look))
 
-        async def watch() -> Decision:
-            decision = await self._node.wait_until(asked, until=until, max_duration=max_duration, on_look=report)
-            if decision.status is not Status.TIMED_OUT:
-                return decision
-            seen = f"The last look gave this: {in_words(last)}" if last else "No look was finished in that time."
-            return replace(decision, message=f"{decision.message} {seen}")
-
         asked = Question(question, choices or (), cameras=_cameras(camera))
-        return await self._result(asked, watch())
+        decision = await self._node.wait_until(asked, until=until, max_duration=max_duration, on_look=report)
+        return await self._result(timed_out(decision, last) if decision.status is Status.TIMED_OUT else decision)
 
     async def recall(
         self,
@@ -145,13 +145,9 @@ class Tools:
         unsure, so give `since` if you need to know that a thing was not seen.
         """
         asked = Recall(text, since=since, max_results=max_results)
-        return await self._result(asked, self._node.ask(asked))
+        return await self._result(await self._node.ask(asked))
 
-    async def _result(self, asked: Question, deciding: Awaitable[Decision]) -> CallToolResult:
-        try:
-            decision = await deciding
-        except Failure as failure:
-            return failed(failure, asked.blank_decision(""))
+    async def _result(self, decision: Decision) -> CallToolResult:
         return tool_result(decision, await self._pictures(decision) if self._share_pictures else ())
 
     async def _pictures(self, decision: Decision) -> list[Encoded]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cachetools import TTLCache
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -38,6 +39,7 @@ logger = logging.getLogger(__name__)
 
 _BURST = QoSProfile(depth=1000)  # with the default depth of 10, a burst of calls is silently dropped
 _MAX_WATCH_GOALS = 64
+_SECONDS_TO_ARRIVE = 5  # for a request that its own cancellation has overtaken
 
 
 @dataclass(eq=False)
@@ -57,6 +59,7 @@ class RosInterfaces:
         self.refusal = refusal
         """The Failure that every request gets while `engine` is None."""
         self._node, self._group = node, ReentrantCallbackGroup()
+        self._canceled_early: TTLCache[str, bool] = TTLCache(1000, _SECONDS_TO_ARRIVE)
         self._last_warning = ""
         self._decisions = node.create_publisher(msg.Decision, "~/decisions", QoSProfile(depth=100))
         self._debate = node.create_publisher(msg.DebateTurn, "~/debate", QoSProfile(depth=100))
@@ -143,7 +146,7 @@ class RosInterfaces:
         if job and goal.is_cancel_requested:
             job.cancel()
         decision = await self._wait_for_decision(job, goal.request, bytes(goal.goal_id.uuid))
-        if decision.status is Status.CANCELED:
+        if decision.status is Status.CANCELED and goal.is_cancel_requested:  # ROS allows it only then
             goal.canceled()
         elif decision.as_expected:
             goal.succeed()
@@ -158,16 +161,21 @@ class RosInterfaces:
         return CancelResponse.ACCEPT
 
     def _cancel_calls(self, request: Any, response: Any) -> Any:
-        for call in self.pending:
-            if request.request_id and call.request_id == request.request_id and not call.goal_id:
-                call.job.cancel()
-                response.found = True
+        if request.request_id:
+            jobs = [call.job for call in self.pending if call.request_id == request.request_id]
+            for job in jobs:
+                job.cancel()
+            if not jobs:
+                self._canceled_early[request.request_id] = True
+            response.found = bool(jobs)
         return response
 
     async def _wait_for_decision(self, job: Job | None, request: Any, goal_id: bytes | None = None) -> Decision:
         if job is None:
             return self._refuse_while_inactive(request)
         self.pending.append(call := PendingCall(request.options.request_id, job, goal_id))
+        if self._canceled_early.pop(call.request_id, False):
+            job.cancel()
         decision = await result_of(job.decision, self._node)
         self.pending.remove(call)
         return decision

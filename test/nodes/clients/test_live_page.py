@@ -93,7 +93,10 @@ def test_the_operator_asks_and_cancels(start, robot, server, open_page):
     page = open_page()
     submit(page, "Which is lit?", choices="red, green")
     shows(page, "#decision b", "green")
+    submit(page, "Which\x07 is lit?")  # this one does not reach the node
+    shows(page, "#decision", "has a control character")
     submit(page, "Which is lit?", choices="red")
+    shows(page, "#decision", "Give 2 to 26")
     shows(page, "#decision", "No answer: bad request")
 
     server.script, before = HANG, len(server.calls)
@@ -108,6 +111,43 @@ def test_the_operator_asks_and_cancels(start, robot, server, open_page):
     shows(page, "#decision b", "green")
     page.click("Follow the node")
     shows(page, "#question", "Is it open?")
+
+
+def test_a_request_id_that_is_used_again_mixes_nothing_up(start, robot, server, open_page):
+    may_answer = threading.Event()
+    server.script = lambda call: "yes" if "quick" in call.text else may_answer.wait(120) and "no"
+    start(timeout=600.0)
+    robot.stream()
+    page = open_page()
+    robot.call("Is it slow?", request_id="same")
+    page.click("Is it slow?")
+    until(lambda: server.calls)
+    robot.ask("Is it quick?", request_id="same", settle=0.0)
+    shows(page, "#recent", "Is it quick?")
+    may_answer.set()
+    shows(page, "#decision b", "no")
+    assert page.text("#question") == "Is it slow?"
+    page.tab.reload()
+    page.click("Is it slow?")
+    shows(page, "#judged", "has replaced its pictures")
+
+
+def test_a_decision_is_shown_although_the_next_question_is_waiting(start, robot, server, open_page):
+    may_answer = threading.Event()
+    server.script = lambda call: HANG if "second" in call.text else may_answer.wait(120) and "no"
+    start(timeout=600.0)
+    robot.stream()
+    page = open_page()
+    for question in ("Is it the first?", "Is it the second?"):
+        robot.call(question)
+        shows(page, "#recent", question)
+    page.tab.evaluate("""() => {
+        const decision = document.getElementById("decision");
+        new MutationObserver(() => (window.seen ||= decision.textContent)).observe(decision, { childList: true });
+    }""")
+    may_answer.set()
+    shows(page, "#question", "Is it the second?")
+    assert page.tab.evaluate("window.seen").startswith("no")
 
 
 def test_boxes_lie_on_the_judged_picture_and_sightings_have_theirs(start_with_networks, robot, open_page, tmp_path):
@@ -145,8 +185,8 @@ def test_watches_are_listed_and_their_looks_do_not_fill_the_recent_decisions(sta
     expect(page.tab.locator("#watches .row")).to_have_count(1)
 
 
-def test_a_stale_picture_and_a_lost_node_are_plain_and_pass(start, robot, open_page):
-    node, stop = start(), robot.stream()
+def test_a_stale_picture_and_a_lost_node_are_plain_and_pass(start, robot, server, open_page):
+    node, stop = start(timeout=600.0), robot.stream()
     page = open_page()
     shows(page, "#freshness", "live")
     stop()
@@ -155,11 +195,17 @@ def test_a_stale_picture_and_a_lost_node_are_plain_and_pass(start, robot, open_p
     robot.stream()
     shows(page, "#freshness", "live")
 
+    server.script = HANG
+    robot.call("Is it interrupted?")
+    page.click("Is it interrupted?")
     node.process.kill()
+    server.script = "yes"
     shows(page, "#lost", "does not answer")
     assert page.text("#freshness") == "stale"
-    start()
+    start(camera_names=["mast"])
     expect(page.tab.locator("#lost")).to_be_hidden()
+    shows(page, "#decision", "Its result is not known")
+    shows(page, "#cameras", "mast")
     shows(page, "#freshness", "live")
     submit(page, "Is it open?")
     shows(page, "#decision b", "yes")
@@ -175,7 +221,7 @@ def test_a_station_from_the_page_works_in_a_node(robot, server, cleanup, open_pa
     robot.stream(image := image_message(seen(bare())), "mast/image")
     page = open_page(size, permissions=["clipboard-read"])
     shows(page, "#freshness", "live")
-    page.click("New station")
+    page.click("Stations")
     page.tab.get_by_label("The station's name").fill("pump")
     page.click("Save this frame")
     shows(page, "#station-problem", "Take one from")
@@ -191,6 +237,11 @@ def test_a_station_from_the_page_works_in_a_node(robot, server, cleanup, open_pa
     shows(page, "#yaml", "rois")
     page.click("Copy the YAML")
     (config := tmp_path / "robot.yaml").write_text(page.tab.evaluate("navigator.clipboard.readText()"))
+    page.tab.reload()
+    page.click("Stations")
+    page.tab.get_by_label("The station's name").fill("pump")
+    page.click("Open the one")
+    shows(page, "#station-path", "pump.png")
     with config.open("a") as file:
         file.write('\n    camera_names: ["mast"]\n')
 

@@ -93,7 +93,9 @@ def test_a_station_is_a_whole_fresh_frame_and_replaces_no_file(start, robot, liv
     noise = np.random.default_rng(0).integers(0, 8, (1080, 1920, 3), np.uint8)
     stop = robot.stream(image_message(pixels := clutter(size=(1920, 1080)) // 8 * 8 + noise), stamp=False)
     until(lambda: live.call("pictures")["pictures"])
-    assert live.call("stations", {"name": "pump"})["station"] == str(tmp_path / "stations" / "pump.png")
+    assert "does not exist" in refusal(live, "stations", query="name=pump")[1]
+    live.call("stations", {"name": "pump"})
+    assert live.call("stations", query="name=pump")["station"] == str(tmp_path / "stations" / "pump.png")
     assert "exists already" in refusal(live, "stations", {"name": "pump"})[1]
     assert "letters, digits and _" in refusal(live, "stations", {"name": "../pump"})[1]
     stop()

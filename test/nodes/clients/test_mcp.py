@@ -61,6 +61,8 @@ def test_a_failure_is_an_error_and_a_doubt_is_not(start, robot, server, name):
     start(frame_wait=0.0, max_retries=0)
     with planner(name) as client:
         results = [client.call("ask", question="Is the door open?")]
+        blind = client.call("wait_until", question="Is the door open?", until=True, max_duration=2)
+        assert (blind.structured_content["status"], "was not" in text_of(blind)) == ("no_frame", False)
         robot.stream()
         until(lambda: robot.ask().answer)
         for server.script in ("cannot tell", Http(400), "B"):
@@ -227,7 +229,7 @@ def test_a_recall_can_be_canceled(start_with_networks, robot, name, tmp_path):
         assert until(lambda: robot.decisions)[0].status == Decision.STATUS_CANCELED
 
 
-@pytest.mark.parametrize("ending", ["end of input", signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("ending", ["end of input", signal.SIGTERM, signal.SIGHUP])
 def test_only_the_protocol_is_printed_and_no_goal_outlives_the_server(start, robot, server, name, ending):
     server.script = HANG
     start(timeout=600.0)

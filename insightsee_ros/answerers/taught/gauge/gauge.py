@@ -9,6 +9,7 @@ from insightsee_ros.answerers.taught.gauge.needle import CHANNELS, FREQUENCIES, 
 from insightsee_ros.answerers.taught.gauge.reader import LOOK_SIDE, Reader, Signs
 from insightsee_ros.answerers.taught.gauge.scale import Scale, error_text
 from insightsee_ros.answerers.taught.learned import Arrays, Description, Judgement, Learned, check_parts, stored
+from insightsee_ros.cameras.transforms import for_opencv
 from insightsee_ros.core import Frame
 
 _MAX_PICTURE_SIDE = 640
@@ -49,7 +50,7 @@ class Gauge(Learned):
     def judge(self, frame: Frame) -> Judgement:
         if not self.reader.is_in_view(frame):
             return Judgement("", "Part of the gauge is out of the camera's view.")
-        sight = self.reader.see(self.shrunk(frame).pixels)
+        sight = self.reader.see(for_opencv(self.shrunk(frame).pixels))
         if doubt := doubt_of_picture(sight, self.limits) or doubt_of_angle(sight.angle, self.scale):
             return Judgement("", doubt.message(self.scale))
         reading, error = self.scale.at(sight.angle)

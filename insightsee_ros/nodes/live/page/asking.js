@@ -4,7 +4,7 @@ import { chosenCamera } from "./camera.js";
 import { byId, element, fill } from "./dom.js";
 import { call } from "./http.js";
 import { repeat } from "./polling.js";
-import { choose, keepInView, takeResult } from "./state.js";
+import { showSent, takeResult } from "./state.js";
 
 const HINTS = {
   ask: "A question, such as “Is the door open?”, or the name of one",
@@ -16,6 +16,8 @@ const { mode, text, choices, minutes } = form.elements;
 const awaited = new Set();
 const plain = (words) => words.normalize("NFKC").toLowerCase().replace(/[\s?.!]+/g, " ").trim();
 let known = new Set();
+
+export const isKnown = (words) => known.has(plain(words));
 
 export function describe({ questions }) {
   known = new Set(questions.flatMap(({ name, question }) => (name ? [plain(name), plain(question)] : [])));
@@ -39,13 +41,12 @@ form.onsubmit = async (event) => {
   event.preventDefault();
   showRefusal(null);
   // A named question has its own cameras, and the memory is searched for all cameras.
-  const camera = mode.value === "recall" || (mode.value === "ask" && known.has(plain(text.value))) ? "" : chosenCamera();
+  const camera = mode.value === "recall" || (mode.value === "ask" && isKnown(text.value)) ? "" : chosenCamera();
   const body = { mode: mode.value, text: text.value, choices: choices.value, minutes: Number(minutes.value), camera };
   try {
-    const { request_id } = await call("requests", { method: "POST", body });
-    choose(null);
-    keepInView(request_id);
-    awaited.add(request_id);
+    const sent = await call("requests", { method: "POST", body });
+    showSent(sent);
+    awaited.add(sent.request_id);
   } catch (error) {
     showRefusal(error);
   }
@@ -53,8 +54,9 @@ form.onsubmit = async (event) => {
 
 repeat(async () => {
   for (const id of awaited) {
-    const { is_open, decision } = await call(`requests/${id}`).catch((error) => (showRefusal(error), {}));
-    if (!is_open) awaited.delete(id);
-    if (decision) takeResult(decision);
+    const { is_open, decision, message } = await call(`requests/${id}`).catch((error) => error);
+    if (is_open) continue;
+    awaited.delete(id);
+    takeResult(id, decision, message);
   }
 }, 200);

@@ -11,9 +11,12 @@ const [stage, cameras] = [byId("camera-stage"), byId("cameras")];
 let [pane, problem, receivedAt, wasChosen] = [null, "", 0, false];
 
 export const chosenCamera = () => cameras.value;
+export const cameraRotation = () => pane?.picture.rotation ?? 0;
 
 export function setCameras(names) {
   const before = cameras.value;
+  if (String(names) === String([...cameras.options].map(({ value }) => value))) return;
+  wasChosen &&= names.includes(before);
   cameras.replaceChildren(...names.map((value) => element("option", { value, selected: value === before }, value)));
   cameras.hidden = names.length < 2;
 }

@@ -2,17 +2,22 @@
 
 import { cancel } from "./asking.js";
 import { button, byId, element, fill, percent, speaker, tag } from "./dom.js";
-import { choose, idOf, resultOf, shownRequest, state } from "./state.js";
+import { idOf, pin, resultOf, state } from "./state.js";
 import { gradeOf, timeOf, verdictOf } from "./words.js";
 
 const line = (text, className = "") => text && element("p", { className }, text);
 
 export function showDebate() {
-  const request = shownRequest();
+  const request = state.shown;
   const turns = byId("turns");
   const isAtTheEnd = turns.scrollHeight - turns.scrollTop - turns.clientHeight < 24;
   const cancelable = state.own.includes(idOf(request)) ? idOf(request) : state.own[0];
-  fill(byId("debate-buttons"), state.chosen && button("Follow the node", null, () => choose(null)), cancelable && button(cancelable === idOf(request) ? "Cancel" : "Cancel my request", null, () => cancel(cancelable)));
+  const cancelText = cancelable === idOf(request) ? "Cancel" : "Cancel my request";
+  fill(
+    byId("debate-buttons"),
+    state.isPinned && button("Follow the node", null, () => pin(null)),
+    cancelable && button(cancelText, null, () => cancel(cancelable)),
+  );
   fill(byId("asked-as"), request ? originOf(request) : "Debate");
   fill(byId("question"), request?.decision.question);
   if (!request) {
@@ -23,7 +28,7 @@ export function showDebate() {
   const { objects = [], sightings = [] } = resultOf(request);
   const waiting = stage && line(`${decision.strategy === "recall" ? "Searching" : capital(stage)}… ${decision.usage.seconds.toFixed(0)} s`, "muted");
   fill(turns, ...decision.turns.map(turnOf), ...objects.map(objectOf), ...sightings.map(sightingOf), waiting);
-  turns.hidden = false;
+  turns.hidden = false; // even if it is empty, it keeps the Decision at the bottom
   fill(byId("decision"), ...(stage ? [] : conclusionOf(decision)));
   byId("decision").className = gradeOf(decision);
   if (isAtTheEnd) turns.scrollTop = turns.scrollHeight;
@@ -32,7 +37,7 @@ export function showDebate() {
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function originOf({ name, is_look, stage, decision }) {
-  const when = stage ? "In flight" : `Decided at ${timeOf(decision.decided_at)}`;
+  const when = stage ? "In flight" : decision.decided_at.sec ? `Decided at ${timeOf(decision.decided_at)}` : "Ended";
   return [when, is_look && "a watch's look", name, decision.strategy].filter(Boolean).join(" · ");
 }
 

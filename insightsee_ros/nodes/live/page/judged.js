@@ -4,7 +4,7 @@ import { byId, element, fill } from "./dom.js";
 import { call } from "./http.js";
 import { Pane } from "./pane.js";
 import { decoded, repeat } from "./polling.js";
-import { idOf, onChange, resultOf, shownRequest } from "./state.js";
+import { idOf, onChange, resultOf, state } from "./state.js";
 import { timeOf } from "./words.js";
 
 const MOST_SIGHTINGS = 4;
@@ -16,7 +16,7 @@ const framesOf = (request) => JSON.stringify([idOf(request), request?.decision.v
 const contentOf = (request) => JSON.stringify([framesOf(request), request?.decision.regions, Boolean(resultOf(request).sightings)]);
 
 async function update() {
-  const request = shownRequest();
+  const request = state.shown;
   if (!request || contentOf(request) === drawn) return;
   const content = contentOf(request);
   try {
@@ -39,7 +39,9 @@ async function picturesOf(request) {
   }
   if (!views.length) return { pictures: [], message: request.stage ? "" : "No frame was judged." };
   const { pictures, message } = await call("pictures", { query: { request_id: idOf(request) } });
-  return { pictures: pictures.map((own) => ({ ...own, caption: pictures.length > 1 && own.camera })), message };
+  const areItsOwn = JSON.stringify(pictures.map(({ view }) => view)) === JSON.stringify(views);
+  if (!areItsOwn) return { pictures: [], message: message || "A later request with the same request_id has replaced its pictures." };
+  return { pictures: pictures.map((own) => ({ ...own, caption: own.view.camera !== "default" && own.view.camera })), message };
 }
 
 function show(pictures, message) {
@@ -53,7 +55,7 @@ function show(pictures, message) {
 
 /** One request's picture must never stand beside another request's debate. */
 function clearOtherFrames() {
-  const request = shownRequest();
+  const request = state.shown;
   if (framesOf(request) === frames) return;
   [frames, drawn] = [framesOf(request), null];
   const stamp = request?.decision.views[0]?.header.stamp;

@@ -1,7 +1,7 @@
 // Below the pictures: the open and recent requests, the watches and the node's health.
 
 import { byId, element, fill, tag } from "./dom.js";
-import { choose, shownRequest, state } from "./state.js";
+import { pin, state } from "./state.js";
 import { timeOf, verdictTag } from "./words.js";
 
 const LEVELS = { ok: "ok", warning: "doubt", error: "bad" };
@@ -9,8 +9,8 @@ const rows = (id, made, ifNone) => fill(byId(id), ...(made.length ? made : [elem
 const note = (text) => text && element("small", {}, text);
 
 export function showLists() {
-  const [shown, requests] = [shownRequest(), [...state.ended, ...state.open].filter((request) => !request.is_look)];
-  rows("recent", requests.reverse().map((request) => requestRow(request, request === shown)), "None yet.");
+  const requests = [...state.ended, ...state.open].filter((request) => !request.is_look);
+  rows("recent", requests.reverse().map((request) => requestRow(request, request.number === state.shown?.number)), "None yet.");
   rows("watches", state.watches.map(watchRow), "The node has no watch.");
   const worstFirst = ["error", "warning", "ok"].flatMap((level) => state.health.filter((own) => own.level === level));
   rows("health", worstFirst.map(healthRow), "No report yet.");
@@ -19,7 +19,7 @@ export function showLists() {
 function requestRow(request, isShown) {
   const { question, decided_at } = request.decision;
   const when = element("span", { className: "muted" }, request.stage ? "now " : `${timeOf(decided_at)} `);
-  const properties = { className: "row", ariaCurrent: String(isShown), title: question, onclick: () => choose(request) };
+  const properties = { className: "row", ariaCurrent: String(isShown), title: question, onclick: () => pin(request) };
   return element("button", properties, element("span", {}, when, question), verdictTag(request.decision));
 }
 

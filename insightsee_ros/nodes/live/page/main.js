@@ -13,19 +13,20 @@ import "./station.js";
 
 const PERIOD_MS = 200;
 const TIMEOUT_MS = 8000;
-let isDescribed = false;
+const DESCRIPTION_MS = 2000; // a node may restart with other questions and cameras, between two updates
 
 async function update() {
   try {
     takeActivity(await call("activity", { query: { after: state.cursor }, timeout: TIMEOUT_MS }));
     showLoss("");
   } catch (error) {
-    isDescribed = false; // the node may come back with other questions and cameras
-    return showLoss(error.message);
+    showLoss(error.message);
   }
-  const description = !isDescribed && (await call("description").catch(() => null)); // it may not be configured yet
+}
+
+async function updateDescription() {
+  const description = await call("description").catch(() => null); // the node may be absent, or not configured yet
   if (!description) return;
-  isDescribed = true;
   describe(description);
   setCameras(description.cameras);
 }
@@ -47,5 +48,6 @@ function show() {
 onChange(show);
 show();
 repeat(update, PERIOD_MS);
+repeat(updateDescription, DESCRIPTION_MS);
 followCamera();
 followJudged();

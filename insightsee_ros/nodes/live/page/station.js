@@ -1,39 +1,47 @@
 // Saving the camera's frame as a station, and writing the settings of a question about a region of it.
 
-import { chosenCamera } from "./camera.js";
+import { isKnown } from "./asking.js";
+import { cameraRotation, chosenCamera } from "./camera.js";
 import { byId, fill } from "./dom.js";
 import { call } from "./http.js";
 import { Pane } from "./pane.js";
 import { decoded } from "./polling.js";
 
 const [stationForm, questionForm, stage] = ["station-form", "question-form", "station-stage"].map(byId);
-const [toggle, copy] = ["show-station", "copy"].map(byId);
+const [toggle, other, copy] = ["show-station", "other-station", "copy"].map(byId);
 const { questionName, question, choices } = questionForm.elements;
+const copied = new Map(); // the YAML by the question's name
 let [saved, latest] = [null, 0];
 
 function showStep() {
+  const isOpen = document.body.classList.contains("at-station");
+  Object.assign(toggle, { ariaExpanded: String(isOpen), textContent: isOpen ? "Back to the debate" : "Stations" });
+  byId("station").hidden = !isOpen;
   stationForm.hidden = Boolean(saved);
-  questionForm.hidden = stage.hidden = !saved;
-  fill(byId("station-problem"));
+  questionForm.hidden = other.hidden = !saved;
+  stage.hidden = !(saved && isOpen);
+  fill(byId("camera-title"), stage.hidden ? "Camera" : "The station's picture");
 }
 
 toggle.onclick = () => {
-  const isOpen = document.body.classList.toggle("at-station");
-  Object.assign(toggle, { ariaExpanded: String(isOpen), textContent: isOpen ? "Back to the debate" : "New station" });
-  byId("station").hidden = !isOpen;
-  saved = null;
+  document.body.classList.toggle("at-station");
   showStep();
-  stationForm.elements.station.focus();
+};
+
+other.onclick = () => {
+  [saved, latest] = [null, latest + 1];
+  fill(byId("station-problem"));
+  showStep();
 };
 
 stationForm.onsubmit = async (event) => {
   event.preventDefault();
-  const [name, camera] = [stationForm.elements.station.value.trim(), chosenCamera()];
+  const [name, camera, rotation] = [stationForm.elements.station.value.trim(), chosenCamera(), cameraRotation()];
   event.submitter.disabled = true;
   try {
-    const { station, pictures } = await call("stations", { method: "POST", body: { name, camera } });
-    const pane = new Pane(await decoded(pictures[0], "The station's picture"), { boxes: [], onChange: setRegion });
-    if (byId("station").hidden) return;
+    if (event.submitter.value === "save") await call("stations", { method: "POST", body: { name, camera } });
+    const { station, image } = await call("stations", { query: { name } });
+    const pane = new Pane(await decoded({ image, rotation }, "The station's picture"), { boxes: [], onChange: setRegion });
     saved = { station, camera, pane };
     stage.replaceChildren(pane.node);
     byId("station-path").textContent = station;
@@ -63,13 +71,15 @@ async function writeYaml() {
   const { yaml, problem } = await call("yaml", { method: "POST", body }).catch((error) => ({ problem: error.message }));
   if (number !== latest) return;
   fill(byId("yaml"), yaml);
-  fill(byId("station-problem"), problem);
+  const isTaken = isKnown(body.name) || (copied.get(body.name) ?? yaml) !== yaml;
+  fill(byId("station-problem"), problem ?? (isTaken && "A question has this name already. Change it, unless you mean to replace that one."));
   copy.disabled = !yaml;
 }
 
 questionForm.oninput = writeYaml;
 questionForm.onsubmit = (event) => {
   event.preventDefault();
+  copied.set(questionName.value, byId("yaml").textContent);
   getSelection().selectAllChildren(byId("yaml"));
   // navigator.clipboard does not exist on a page that a tablet opens over plain HTTP.
   copy.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it with Ctrl-C";
