@@ -9,10 +9,10 @@ from insightsee_ros.core import comparable
 _LEAST_SIMILARITY = 0.6  # "Is the window open?" has 0.5 with "Is the door open?"
 _FILLERS = """
     a about actually all already am an and any anything are as at be been being by camera can check completely could
-    current currently do does for from fully has have i if image in indicate inside into is it its just know let look looks me
-    moment my not now of on or our photo picture please present read reading reads robot s say see seem seems show showing shows so
-    some something status state still tell that the there these thing things this to us view visible we what whether
-    which with would you
+    current currently do does for from fully has have i if image in indicate inside into is it its just know let look
+    looks me moment my not now of on or our photo picture please present read reading reads robot s say see seem seems
+    show showing shows so some something status state still tell that the there these thing things this to us view
+    visible we what whether which with would you
 """
 # A question about one state of a pair is a question about the other too.
 _SAME_TOPIC = (

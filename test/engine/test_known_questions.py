@@ -5,7 +5,8 @@ from insightsee_ros.engine.known_questions import known_questions
 from support.classifiers import QUESTION, write_classifier
 
 DOOR = {"question_names": ["door"], "questions": {"door": {"question": "Is the door open?"}}, "strategy": "direct"}
-ADVICE = "You probably meant the question door ('Is the door open?'). If so, ask by name, or its own settings will not be used."
+ADVICE = "You probably meant the question door ('Is the door open?'). "
+ADVICE += "If so, ask by name, or its own settings will not be used."
 
 
 def test_a_paraphrase_is_answered_as_it_was_asked_and_names_the_question(make_engine, question, server):

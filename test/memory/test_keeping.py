@@ -153,6 +153,8 @@ def test_a_clock_that_jumps_back_keeps_the_order_and_leaves_a_gap(robot):
     robot.sees(place(3), place(4, 40), place(5), place(5))
     assert robot.times() == [(52, 53), (101, 102)]
     assert robot.times(since=3) == [(52, 53)]
+    newer, older = (sighting.seconds_ago for sighting in robot.recall().sightings)
+    assert (newer, older > 4) == (1, True)
     assert (robot.recall("cat", since=3).answer, robot.recall("cat", since=6).status) == ("0", Status.UNSURE)
 
 

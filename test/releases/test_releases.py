@@ -61,7 +61,7 @@ def rows_of(run):
 
 
 def test_a_run_opens_whole_and_gives_the_same_report(stored):
-    for folder in [stored / "run", *stored.glob("run-*")]:
+    for folder in [stored / "run", *stored.glob("run-*"), *stored.glob("round/run")]:
         rows, run = rows_of(folder), RunFolder.finished(folder)
         assert {key: as_far_as(rows[key], json.loads(run.full_row(key).to_json())) for key in run.rows} == rows
 
@@ -107,12 +107,22 @@ def test_a_classifier_gives_the_same_answers(stored):
 
 
 @pytest.mark.downloads
-@pytest.mark.parametrize("version", [*releases_with("memory"), "the next release"])
+@pytest.mark.parametrize("stored", releases_with("round"), indirect=True)
+def test_a_normal_scene_at_a_station_and_a_gauge_give_the_same_answers(stored):
+    done = release.evaluate_round(stored / "round", "again")
+    assert done.returncode == 0, done.stderr
+    then, now = (
+        {key: (row["status"], row["answer"]) for key, row in rows_of(stored / "round" / run).items()}
+        for run in ("run", "again")
+    )
+    assert sorted(status for status, _ in then.values()) == ["answered", "answered", "answered", "unsure"]
+    assert now == then
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("version", releases_with("memory"))
 def test_a_memory_gives_the_same_sighting_and_takes_new_frames(version, tmp_path):
-    if (stored := release.RELEASES / version / "memory").exists():
-        shutil.copytree(stored, tmp_path / "memory")
-    else:
-        release.store_memory(tmp_path / "memory")
+    shutil.copytree(release.RELEASES / version / "memory", tmp_path / "memory")
     with Engine(Settings(memory=str(tmp_path / "memory"), timeout=280, allow_blank_frames=True)) as engine:
         assert [sighting.pose for sighting in engine.recall("cup").sightings] == [Pose((1.0, 2.0, 0.0))]
         assert engine.remember(Frame(picture(True)))

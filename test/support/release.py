@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import click
 import cv2
+import numpy as np
 
 import insightsee_ros
 from insightsee_ros import Engine, Frame, Panel, Pose, Question, Settings, Status
@@ -26,10 +27,12 @@ from insightsee_ros.evaluation.plan import Plan
 from insightsee_ros.settings.settings import LIVE
 from insightsee_ros.settings.store import SettingsStore
 from insightsee_ros.settings.validation import allowed_values
+from support import gauges, rooms, stations
 from support.classifiers import bay_rows, clear_bay, covered_bay, occupied_bay, write_labels
 from support.datasets import encoded, is_red, picture
 from support.judge import competent
 from support.locating import COFFEE, find_red, write_targets
+from support.memory import with_noise
 from support.processes import ROOT, insightsee
 from support.server import Say, ScriptedServer
 
@@ -38,7 +41,7 @@ RELEASES = ROOT / "test" / "releases"
 
 def promises():
     """A line for each name that could be promised. A later version may add lines, but must keep the documented ones."""
-    return [*_messages(), *_parameters(), *_commands(), *_python(), *_leaves(), *_files()]
+    return [*_messages(), *_parameters(), *_commands(), *_python(), *_leaves(), *_mcp_tools(), *_files()]
 
 
 def documented(lines, manual):
@@ -118,6 +121,17 @@ def _leaves():
         yield from (f"{name}({argument.arg})" for argument in given.kwonlyargs)
 
 
+def _mcp_tools():
+    """These are read from the source too."""
+    module = ast.parse((ROOT / "insightsee_ros" / "nodes" / "mcp" / "tools.py").read_text())
+    for tool in (
+        node for node in ast.walk(module) if isinstance(node, ast.AsyncFunctionDef) and ast.get_docstring(node)
+    ):
+        names = [argument.arg for argument in tool.args.args if argument.arg not in ("self", "context")]
+        yield f"mcp {tool.name} needs {names[: len(names) - len(tool.args.defaults)]}"
+        yield from (f"mcp {tool.name}({name})" for name in names)
+
+
 def _signature(name, function):
     given = [p for p in inspect.signature(function).parameters.values() if p.name not in ("self", "cls")]
     needed = [p.name for p in given if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
@@ -186,9 +200,10 @@ def store(folder):
         write_targets(folder)
         evaluate_targets(folder, server).check_returncode()
     _store_taught(folder)
-    store_memory(folder / "memory")
+    _store_round(folder / "round")
+    _store_memory(folder / "memory")
     for made_anew in ("report.html", ".lock"):
-        for file in folder.glob(f"run*/{made_anew}"):
+        for file in folder.glob(f"**/run*/{made_anew}"):
             file.unlink()
 
 
@@ -206,7 +221,47 @@ def _store_taught(folder):
     evaluate_taught(folder).check_returncode()
 
 
-def store_memory(folder):
+def evaluate_round(folder, out):
+    return insightsee("eval", "test.jsonl", "--config", "robot.yaml", "--out", out, cwd=folder)
+
+
+def _store_round(folder):
+    """A normal scene at a station and a gauge, with a run in which each gives its different results."""
+    floor = {"question": rooms.QUESTION, "strategy": "taught", "station": "station.png"}
+    gauge = {"question": gauges.QUESTION, "strategy": "taught", "kind": "number"}
+    questions = {"floor": floor, "gauge": gauge}
+    settings = {"classifiers": ["taught/"], "question_names": list(questions), "questions": questions}
+    (folder / "taught").mkdir(parents=True)
+    (folder / "robot.yaml").write_text(json.dumps({"/**": {"ros__parameters": settings}}))
+    place, dial = stations.clutter(size=(256, 192)), gauges.Gauge(size=(160, 140), radius=60)
+    stations.saved(folder / "station.png", place)
+
+    def at_floor(seed, pixels=place, answer="no"):
+        return {"pixels": with_noise(np.roll(pixels, seed % 3, axis=1), seed, 2), "question": "floor", "answer": answer}
+
+    def at_gauge(seed, reading):
+        return {"pixels": dial.picture(reading, seed), "question": "gauge", "answer": reading, "tolerance": 0.3}
+
+    taught = {"floor": [*map(at_floor, range(8))], "gauge": [at_gauge(n, n / 2) for n in range(15)]}
+    with TemporaryDirectory() as temporary:
+        for name, rows in taught.items():
+            flags = ["--config", "robot.yaml", "--out", f"taught/{name}.classifier"]
+            flags += ["--normal", "no"] * (name == "floor")
+            insightsee(
+                "teach", write_labels(Path(temporary, f"{name}.jsonl"), rows), *flags, cwd=folder
+            ).check_returncode()
+    changed = cv2.rectangle(place.copy(), (100, 70), (150, 120), (255, 0, 255), -1)
+    rows = [
+        at_floor(20),
+        at_floor(21, changed, "yes"),
+        at_floor(22, stations.clutter(1, (256, 192))),
+        at_gauge(23, 4.2),
+    ]
+    write_labels(folder / "test.jsonl", rows)
+    evaluate_round(folder, "run").check_returncode()
+
+
+def _store_memory(folder):
     """A rocket, and then a cup with the robot's pose, each with its vector from the real network."""
     with Engine(Settings(memory=str(folder), timeout=600)) as engine:
         for name, pose in (("rocket.jpg", None), ("coffee.png", Pose((1.0, 2.0, 0.0)))):
