@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>insightsee_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Ask a robot's camera a question: four vision-language agents debate the newest frame.</description>
   <maintainer email="maintainers@example.com">insightsee_ros maintainers</maintainer>
   <license>Apache-2.0</license>

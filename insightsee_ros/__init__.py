@@ -36,7 +36,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Run from a checkout, this also finds the generated msg/, srv/ and action/ of an installed copy.
 __path__ = extend_path(__path__, __name__)
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Decision", "Encoded", "Engine", "Failure", "Frame", "Header", "LocateDecision", "LocatedObject", "Match", "Panel",
     "Pose", "Question", "RecallDecision", "Roi", "SearchDecision", "Settings", "SettingsError", "Sighting", "Stance",

@@ -1,0 +1,1 @@
+{"/**": {"ros__parameters": {"classifiers": ["taught/"], "question_names": ["floor", "gauge"], "questions": {"floor": {"question": "Is anything out of place?", "strategy": "taught", "station": "station.png"}, "gauge": {"question": "What does the gauge read?", "strategy": "taught", "kind": "number"}}}}}
