@@ -30,7 +30,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _STATUS_CODES = {SettingsError: 422, Failure: 422, Incomplete: 507, OSError: 507}
-_THREADS = 8  # a browser opens up to six connections for thumbnails, and a save must not wait for them
+_THREADS = 16  # each browser opens up to six connections, which may wait for thumbnails or for an absent node
 
 
 def page_app(folder: Path) -> Flask:

@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, Request, build_opener
 
+import pytest
 from PIL import Image
 from werkzeug.serving import make_server
 
@@ -91,6 +92,14 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+def browser_fixture():
+    """Playwright keeps an event loop running in this thread, so its scope must end before other tests begin."""
+    if not chromium_path():
+        pytest.skip("needs Chromium: apt install chromium")
+    with chromium() as started:
+        yield started
 
 
 def save_screenshot(tab, path):

@@ -8,9 +8,12 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import rclpy
@@ -28,6 +31,8 @@ SHARE = PREFIX / "share" / "insightsee_ros"
 PACKAGE = Path(insightsee_ros.__file__).parent
 NAMESPACE = f"/installed_{os.getpid()}"
 SECONDS = 90
+NODE = [PREFIX / "lib" / "insightsee_ros" / "perception_node", "--ros-args"]
+NODE += ["-p", "model:=scripted", "-p", "frame_wait:=30.0"]
 
 
 @pytest.fixture
@@ -85,10 +90,9 @@ def test_the_messages_load_none_of_our_libraries():
 
 
 def test_the_node_answers_the_example_client(server, camera):
-    node = [PREFIX / "lib" / "insightsee_ros" / "perception_node", "--ros-args"]
-    settings = ["-p", f"base_url:={server.url}", "-p", "model:=scripted", "-p", "frame_wait:=30.0"]
+    settings = ["-p", f"base_url:={server.url}"]
     client = [sys.executable, SHARE / "examples" / "client.py", "Is the door open?", "--ros-args"]
-    with running(*node, *settings) as serving, running(*client, stdout=subprocess.PIPE) as asking:
+    with running(*NODE, *settings) as serving, running(*client, stdout=subprocess.PIPE) as asking:
         give_up = time.monotonic() + SECONDS
         while asking.poll() is None:
             assert serving.poll() is None, "the node has ended: see its output"
@@ -107,12 +111,50 @@ def test_the_command_answers_with_a_preset(server, tmp_path):
     assert_quadrants(server.calls[0].pixels)
 
 
-def test_the_mcp_server_starts_or_names_its_extra(camera):
+@pytest.fixture
+def node_name(server, camera):
+    """A node with a camera that keeps publishing."""
+    stopped = threading.Event()
+
+    def publish():
+        while not stopped.wait(0.1):
+            camera()
+
+    (thread := threading.Thread(target=publish)).start()
+    with running(*NODE, "-p", f"base_url:={server.url}", "-p", "strategy:=direct"):
+        yield f"{NAMESPACE}/insightsee"
+    stopped.set()
+    thread.join()
+
+
+def test_the_mcp_server_asks_the_node(node_name):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([PREFIX / "bin" / "insightsee", "mcp"], **pipes, text=True) as server:
-        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}), file=server.stdin)
-        server.stdin.flush()
-        reply, (_, errors) = server.stdout.readline(), server.communicate(timeout=SECONDS)
-    print(reply, errors)
-    assert '"tools"' in reply or "needs the extra mcp" in errors
+    command, pipes = [PREFIX / "bin" / "insightsee", "mcp", "--node", node_name], ("stdin", "stdout", "stderr")
+    with subprocess.Popen(command, **dict.fromkeys(pipes, subprocess.PIPE), text=True) as server:
+
+        def send(method, **fields):
+            print(json.dumps({"jsonrpc": "2.0", "method": method} | fields), file=server.stdin, flush=True)
+            return "id" in fields and server.stdout.readline()
+
+        if not send("initialize", id=0, params=hello):
+            assert "needs the extra mcp" in server.stderr.read()
+            pytest.skip("the extra mcp is not installed")
+        send("notifications/initialized")
+        ask = {"name": "ask", "arguments": {"question": "Is the door open?"}}
+        replies = (json.loads(send("tools/call", id=number, params=ask)) for number in range(1, 10))
+        assert any(reply["result"]["structuredContent"]["answer"] == "yes" for reply in replies)  # the node is starting
+
+
+def test_the_live_page_gets_the_cameras_picture(node_name):
+    command = [PREFIX / "bin" / "insightsee", "live", "--node", node_name, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as live:
+        try:
+            address, get = live.stdout.readline().strip(), build_opener(ProxyHandler({})).open
+            assert b"page/main.js" in get(address).read()
+            pictures, give_up = [], time.monotonic() + SECONDS
+            while not pictures and time.monotonic() < give_up:
+                with suppress(HTTPError):  # the node is starting
+                    pictures = json.load(get(address.replace("/?", "/api/pictures?")))["pictures"]
+            assert [picture["view"]["width"] for picture in pictures] == [64]
+        finally:
+            live.terminate()

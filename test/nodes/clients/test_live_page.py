@@ -13,7 +13,7 @@ from insightsee_ros.msg import Decision
 from support.clients import Live
 from support.memory import place
 from support.processes import until
-from support.review import ReviewPage, chromium, chromium_path
+from support.review import ReviewPage, browser_fixture
 from support.ros import NodeProcess, image_message, result
 from support.server import HANG, by_speaker
 from support.stations import bare, pump, seen
@@ -22,12 +22,7 @@ LAPTOP, TABLET, TABLET_ON_ITS_SIDE = (1280, 720), (768, 1024), (1024, 768)
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path():
-        pytest.skip("needs Chromium: apt install chromium")
-    with chromium() as started:
-        yield started
+browser = pytest.fixture(browser_fixture, scope="module", name="browser")
 
 
 @pytest.fixture

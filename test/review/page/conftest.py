@@ -3,16 +3,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.bay import write_sample
-from support.review import Client, ReviewPage, chromium, chromium_path, review_in_this_process
+from support.review import Client, ReviewPage, browser_fixture, review_in_this_process
 
-
-@pytest.fixture(scope="package")
-def browser():
-    """Playwright keeps an event loop running in this thread, so it must end before other tests begin."""
-    if not chromium_path():
-        pytest.skip("needs Chromium: apt install chromium")
-    with chromium() as started:
-        yield started
+browser = pytest.fixture(browser_fixture, scope="package", name="browser")
 
 
 @pytest.fixture
