@@ -38,3 +38,11 @@ def decimal_text(value: Decimal) -> str:
     """The one spelling of a value, such as 6.5 for 06.50, so that equal values are equal texts."""
     text = f"{value:f}" if value else "0"
     return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def nearest_turn(reading: str, *, to: str, period: float) -> str:
+    """The same place on a full circle, as the number that is nearest to another. From 0 to 10, 0 lies beside 9.9."""
+    if not (to and period):
+        return reading
+    turn = Decimal(str(period))
+    return str(Decimal(reading) + turn * round((Decimal(to) - Decimal(reading)) / turn))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from insightsee_ros.answerers.base import TaughtAnswerer
 from insightsee_ros.answerers.catalog import answerer_type
 from insightsee_ros.cameras.stations.station import IDENTITY_KEY
 from insightsee_ros.confidence.file import Fit, FittedQuestion
@@ -35,10 +36,10 @@ def usable_rows(run: RunFolder, all_rows: Sequence[Row], strategies: Sequence[st
     applicable = [name for name in present if answerer_type(name).takes_thresholds]
     chosen = {name: rows for name, rows in present.items() if name in (strategies or applicable or present)}
     if refused := [name for name in chosen if name not in applicable]:
-        raise InputError(
-            f"A calibration does not apply to the strategy {refused[0]}, which has thresholds of its own. "
-            "For a guarantee on what is taught, give --max-error or --max-false to `insightsee teach`."
-        )
+        cause, cure = f"the strategy {refused[0]}, which has thresholds of its own", "Calibrate a run of the agents."
+        if issubclass(answerer_type(refused[0]), TaughtAnswerer):
+            cure = "For a guarantee on what is taught, give --max-error or --max-false to `insightsee teach`."
+        raise InputError(f"A calibration does not apply to {cause}. {cure}")
     for name, rows in chosen.items():
         if any(run.configuration_of(row).get("calibration") or row.calibrated for row in rows):
             raise InputError(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from insightsee_ros.answers.decimals import nearest_turn
 from insightsee_ros.core import Status
 from insightsee_ros.data.datasets.item import Item
 from insightsee_ros.data.datasets.rows.cannot_tell import CANNOT_TELL
@@ -20,6 +21,7 @@ class ModelAnswer(NamedTuple):
     pictures: tuple[str, ...] = ()
     """The digests of the pictures that a run asked about."""
     tolerance: float = 0.0
+    period: float = 0.0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,5 +55,6 @@ class Entry:
             return score < 1
         if not isinstance(self.form, AnswerForm):
             return BOXES.category(model.answer) != BOXES.category(self.label)
-        judged = self.form.kind.score(model.answer, self.label, model.tolerance)
+        label = nearest_turn(self.label, to=model.answer, period=model.period)
+        judged = self.form.kind.score(model.answer, label, model.tolerance)
         return not judged or judged[0] < 1

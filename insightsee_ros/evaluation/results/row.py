@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from decimal import Decimal
 from typing import Any
 
+from insightsee_ros.answers.decimals import nearest_turn
 from insightsee_ros.answers.kinds import KINDS
 from insightsee_ros.answers.kinds.choice import CHOICE
 from insightsee_ros.answers.kinds.kind import Kind
@@ -118,10 +118,7 @@ class Row:
         """The score and the scorer of an answer. None if there is no label, or if it takes a judge."""
         if (reference := self.reference) is None:
             return None
-        if answer and (period := Decimal(str(self.period))):  # on a full circle from 0 to 10, 9.9 lies beside 0
-            turns = round((Decimal(answer) - Decimal(reference)) / period)
-            reference = str(Decimal(reference) + turns * period)
-        return self.answer_kind.score(answer, reference, self.tolerance)
+        return self.answer_kind.score(answer, nearest_turn(reference, to=answer, period=self.period), self.tolerance)
 
     def is_right(self, answer: str) -> bool:
         """Whether a rule would give full marks to another answer than the row's own, such as its best guess."""

@@ -19,6 +19,7 @@ def relabelled(match: Match, row: Row | None = None) -> Row:
     """
     before = row or match.row
     row = replace(before, **labels_of(match.labels)) if match.labels else before
+    row = replace(row, period=row.period or before.period)  # only a run that asks the taught gauge knows it
     if not match.labels or (row.reference == before.reference and row.scorer.startswith(("judge:", "unscored"))):
         return row
     return scored_by_rule(replace(row, score=None, scorer="", note="", judge_spread=None, judge_reasks=0))

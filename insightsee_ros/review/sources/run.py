@@ -59,7 +59,15 @@ class RunAnswers:
         if not is_same or entry.key in self._other_pictures:
             return replace(entry, answers=(), debates=list)
         answers = tuple(
-            ModelAnswer(row.strategy, row.status, row.answer, (row.reference, row.score), row.pictures, row.tolerance)
+            ModelAnswer(
+                row.strategy,
+                row.status,
+                row.answer,
+                (row.reference, row.score),
+                row.pictures,
+                row.tolerance,
+                row.period,
+            )
             for row in rows
         )
         return replace(entry, answers=answers, debates=partial(self._debates, self.folder, rows))

@@ -5,7 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from insightsee_ros.cli.teach import teach
+from insightsee_ros.evaluation.results.matching import match_to_run
 from insightsee_ros.evaluation.results.row import Row
+from insightsee_ros.evaluation.scoring.relabelling import relabelled
 from support.gauges import Gauge, write_readings
 
 
@@ -25,6 +27,14 @@ from support.gauges import Gauge, write_readings
 def test_only_a_whole_turn_makes_no_difference(answer, label, period, is_right):
     asked = {"id": "1", "strategy": "taught", "repeat": 0, "status": "answered", "kind": "number"}
     assert Row(**asked, reference=label, tolerance=0.1, period=period).is_right(answer) == is_right
+
+
+def test_a_baseline_keeps_its_period_when_the_later_run_does_not_know_it():
+    asked = {"id": "1", "repeat": 0, "status": "answered", "kind": "number", "reference": "0", "tolerance": 0.3}
+    before, later = Row(**asked, strategy="taught", answer="9.9", period=10), Row(**asked, strategy="direct")
+    [match] = match_to_run([before], [later])
+    assert match.labels
+    assert relabelled(match).score == 1
 
 
 def test_the_taught_gauge_gives_its_period_to_every_strategy_of_the_run(run, server, tmp_path):
