@@ -150,7 +150,7 @@ def test_a_sample_is_for_a_name(settings, tmp_path):
     bag = write_bag(tmp_path / "bag", frame=lambda number: np.hstack([clear_bay(number)] * 2))
     for name, question in {"named": "right", "worded": QUESTION}.items():
         done = insightsee("sample", bag, "--topic=/cam", "--every=5", "--question", question, "--out", tmp_path / name)
-        assert ("add --config" in done.stdout) == (name == "named")
+        assert "add it with --config" in done.stdout
     with pytest.raises(InputError, match="No row has a label"):
         read_labels([tmp_path / "named"], settings, question="right")
     with pytest.raises(InputError, match=r"left or right\. Write the name in the column question"):

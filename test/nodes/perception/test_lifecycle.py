@@ -10,6 +10,7 @@ from support.server import HANG
 def test_without_autostart_it_says_inactive_until_it_is_managed_up(start, robot, server):
     node = start(autostart=False)
     robot.stream()
+    until(lambda: robot.ask(request_id="early") and robot.decisions)  # the node may find the listener after the client
     for _ in range(2):
         for step in ("configure", "activate"):
             decision = robot.ask()
@@ -21,7 +22,7 @@ def test_without_autostart_it_says_inactive_until_it_is_managed_up(start, robot,
         assert transition(robot, "cleanup")
     assert transition(robot, "unconfigured_shutdown")
     assert result(robot.send_goal().get_result_async()).result.decision.status == Decision.STATUS_INACTIVE
-    until(lambda: len(robot.decisions) == 7)
+    until(lambda: sum(decision.request_id != "early" for decision in robot.decisions) == 7)
     assert (len(server.calls), "Traceback" in node.log) == (2, False)
 
 

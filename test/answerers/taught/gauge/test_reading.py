@@ -140,8 +140,8 @@ def test_a_watch_ends_only_when_the_whole_error_band_is_within_until(engine, tau
     running.start(watcher := Watcher(running, watch, on_look=looks.append))
     until(lambda: looks)
     assert (looks[0].status, f"too close to call against {limit!r}" in looks[0].message) == (Status.UNSURE, True)
-    cameras.now += 1
     cameras.send(pixels=frame(6).pixels)
+    cameras.now += 1  # only now, or the watch could check the old frame and then wait for ever
     ended = watcher.decision.result(60)
     assert (float(ended.answer), ended.as_expected) == (pytest.approx(6, abs=0.06), True)
 
