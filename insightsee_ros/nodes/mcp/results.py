@@ -55,7 +55,7 @@ def _answer(decision: Decision) -> str:
         return f"Sightings of {_quoted(decision.question)}: {decision.answer}."
     if isinstance(decision, LocateDecision):
         return f"Things found: {decision.answer}."
-    confidence = "" if decision.confidence is None else f", with confidence {decision.confidence:.2f}"
+    confidence = "" if decision.confidence is None else f", with confidence {min(decision.confidence, 0.99):.2f}"
     confidence += " (not calibrated, so probably too high)" * bool(confidence and not decision.calibrated)
     sentences = [f"The answer to {_quoted(decision.question)} is {_quoted(decision.answer)}{confidence}."]
     if 0 < decision.header.stamp.ns <= decision.decided_at.ns:
