@@ -10,6 +10,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from insightsee_ros.msg import Decision
+from support.pictures import assert_quadrants
 from support.processes import ROOT, until
 from support.ros import NodeProcess, launch_commands, result
 from support.server import Http
@@ -36,6 +37,18 @@ def test_the_programs_print_an_answer_or_say_why_there_is_none(start, robot, ser
     code, printed, complaint = run("client.py", robot, "Is the door open?")
     assert (code, printed) == (1, "")
     assert "answered 401" in complaint
+
+
+def test_a_picture_file_stands_in_for_a_camera(start, robot, server, picture_file):
+    start(frame_wait=60.0, timeout=90.0)
+    assert run("camera.py", robot, "missing.jpg")[0] == 1
+    command = [sys.executable, EXAMPLES / "camera.py", picture_file, "--ros-args", "-r", f"__ns:={robot.namespace}"]
+    with subprocess.Popen(command) as camera:
+        try:
+            assert robot.ask().answer == "yes"
+        finally:
+            camera.terminate()
+    assert_quadrants(server.calls[0].pixels)
 
 
 @pytest.mark.parametrize("file", [("insightsee",), ("two_cameras", "examples"), ("nav2_lifecycle", "examples")])

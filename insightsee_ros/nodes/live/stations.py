@@ -7,7 +7,9 @@ from typing import Any
 import yaml
 from pydantic import BaseModel
 
-from insightsee_ros.cameras.pictures import as_frame
+from insightsee_ros.cameras.decoding.picture_files import as_png
+from insightsee_ros.cameras.pictures import PICTURE_SUFFIX, as_frame, read_picture
+from insightsee_ros.cameras.stations.files import picture_files
 from insightsee_ros.cameras.stations.station import Station
 from insightsee_ros.common.atomic import write_file
 from insightsee_ros.core import Encoded, Failure, InputError, Status, printable
@@ -30,9 +32,9 @@ def save_station(name: str, snapshot: Snapshot) -> None:
     path = _path_of(name)
     if snapshot.message:
         raise Failure(Status.STALE_FRAME, f"Nothing was saved. {snapshot.message}")
-    if path.exists():
+    if taken := _existing(name):
         raise InputError(
-            f"{path} exists already, and what was taught there depends on it. Open it, or choose another name."
+            f"{taken} exists already, and what was taught there depends on it. Open it, or choose another name."
         )
     image = snapshot.pictures[0].image
     Station(str(path), {path.name: as_frame(image)}, [""])  # this raises for a view without enough detail
@@ -41,9 +43,17 @@ def save_station(name: str, snapshot: Snapshot) -> None:
 
 
 def saved_station(name: str) -> tuple[Path, Encoded]:
-    if not (path := _path_of(name)).is_file():
-        raise InputError(f"{path} does not exist. Check the name, or save the frame as a new station.")
-    return path, Encoded(path.read_bytes(), format="png")
+    """The station's file or folder, and its picture in the pixels that the node reads."""
+    if not (path := _existing(name)):
+        raise InputError(f"{_path_of(name)} does not exist. Check the name, or save the frame as a new station.")
+    return path, Encoded(as_png(read_picture(picture_files(str(path))[0])), format="png")
+
+
+def _existing(name: str) -> Path | None:
+    """A station that was not made on the page may be a JPEG, or a folder of pictures."""
+    new = _path_of(name)
+    pictures = [file for file in sorted(new.parent.glob(f"{new.stem}.*")) if PICTURE_SUFFIX.fullmatch(file.suffix)]
+    return next(filter(Path.exists, [*pictures, new.with_suffix("")]), None)
 
 
 def _path_of(name: str) -> Path:

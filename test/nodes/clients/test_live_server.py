@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 
 from insightsee_ros import load_settings
-from insightsee_ros.cameras.pictures import read_picture
+from insightsee_ros.cameras.pictures import as_frame, read_picture
+from insightsee_ros.core import InputError
+from insightsee_ros.core.activity import Snapshot
 from insightsee_ros.msg import Decision
-from insightsee_ros.nodes.live.stations import NewQuestion
+from insightsee_ros.nodes.live.stations import NewQuestion, save_station, saved_station
 from support.clients import Live
 from support.processes import until
 from support.ros import image_message
 from support.server import HANG
-from support.stations import clutter, pump, seen
+from support.stations import clutter, pump, saved, seen
 
 
 @pytest.fixture
@@ -112,3 +114,14 @@ def test_the_yaml_holds_any_text_as_text(tmp_path, name, text):
     (tmp_path / "robot.yaml").write_text(new.as_yaml(), "utf-8")
     named = load_settings(tmp_path / "robot.yaml").questions[name]
     assert (named.question, named.station, named.rois) == (" ".join(text.split()), new.station, (1, 2, 3, 4))
+
+
+@pytest.mark.parametrize("file", ["pump.jpg", "pump/1.jpg"])
+def test_a_station_from_elsewhere_takes_its_name_and_can_be_opened(tmp_path, monkeypatch, file):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "stations" / file).parent.mkdir(parents=True)
+    saved(tmp_path / "stations" / file, pixels := seen(pump()))
+    with pytest.raises(InputError, match="exists already"):
+        save_station("pump", Snapshot(()))
+    path, picture = saved_station("pump")
+    assert (path, as_frame(picture).pixels.shape) == (tmp_path / "stations" / file.partition("/")[0], pixels.shape)

@@ -186,7 +186,11 @@ def test_things_are_located_and_recalled_with_pictures_only_on_request(
     robot.stream(pose, "pose")
     robot.stream(image_message(place(1, 40)))
     with planner(name, *flags) as client:
-        located = client.call("locate", targets=["block"])
+        located, nothing = (client.call("locate", targets=[target]) for target in ("block", "cat"))
+        assert (nothing.is_error, text_of(nothing)) == (
+            False,
+            "Things found: 0. A thing can be missed, above all a small one.",
+        )
         recalled = until(lambda: "yaw" in text_of(result := client.call("recall", text="block")) and result)
     assert located.structured_content["objects"][0]["roi"] == {
         "x_offset": 16,
