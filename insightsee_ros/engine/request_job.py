@@ -98,7 +98,7 @@ class RequestJob(Job):
         return await self._pipeline.answer(request, self.trace)
 
     def _point_out_a_paraphrase(self, asked: Question) -> None:
-        is_in_words = self._checks_wording and not asked.OWN_STRATEGY
+        is_in_words = self._checks_wording and not (self._name or asked.OWN_STRATEGY)
         if is_in_words and (meant := meant_by(asked.text, self._pipeline.resolver, self._snapshot)):
             self._advice = advice_to_ask(meant)
             self.trace.note(probably_meant=", ".join(known.name or known.question for known in meant))
