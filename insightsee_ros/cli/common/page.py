@@ -6,27 +6,22 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+
+from insightsee_ros.cli.common.options import combined
 
 if TYPE_CHECKING:
     from insightsee_ros.web.server import Server
 
-_FLAGS = (
+page_flags = combined(
     click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="Default: any free port."),
     click.option(
         "--host", metavar="H", default="127.0.0.1", help="The address to listen on. Default: this computer only."
     ),
     click.option("--no-browser", is_flag=True, help="Only print the page's address."),
 )
-
-
-def page_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
 
 
 def announce_and_run(server: Server, *notes: str, no_browser: bool) -> None:
